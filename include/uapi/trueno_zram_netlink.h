@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The generic netlink family: status on request, and events by multicast.
+ *
+ * It shows no page contents and needs no privilege. Messages have no family
+ * header. Ignore the commands, attributes and events that you do not know.
+ */
+#ifndef _UAPI_TRUENO_ZRAM_NETLINK_H
+#define _UAPI_TRUENO_ZRAM_NETLINK_H
+
+#define TRUENO_NL_FAMILY	"trueno_zram"
+#define TRUENO_NL_VERSION	1
+#define TRUENO_NL_GROUP_EVENTS	"events"
+
+enum trueno_nl_command {
+	TRUENO_CMD_UNSPEC = 0,
+	/*
+	 * Request, with one reply: HELPER_STATE and RING_BYTES; while a helper is
+	 * attached also PID, ENGINE, BATCHES, BATCH_PAGES and IN_FLIGHT.
+	 */
+	TRUENO_CMD_GET_HELPER = 1,
+	/*
+	 * Dump, with a reply per device: DEVICE, ALGORITHM, SIMD, STAGED_PAGES,
+	 * HELPER_PAGES, FALLBACK_PAGES and REJECTED_PAGES.
+	 */
+	TRUENO_CMD_GET_DEVICE = 2,
+	/* Multicast: EVENT, and what enum trueno_nl_event lists. May be dropped. */
+	TRUENO_CMD_EVENT = 3,
+};
+
+enum trueno_nl_attribute {
+	TRUENO_ATTR_UNSPEC = 0,
+	TRUENO_ATTR_PAD = 1,
+	TRUENO_ATTR_EVENT = 2,		 /* u32, enum trueno_nl_event */
+	TRUENO_ATTR_HELPER_STATE = 3,	 /* u32, enum trueno_helper_state */
+	TRUENO_ATTR_PID = 4,		 /* u32, in the initial PID namespace */
+	TRUENO_ATTR_ENGINE = 5,		 /* string, as the helper named itself */
+	TRUENO_ATTR_BATCHES = 6,	 /* u32, buffers in the ring */
+	TRUENO_ATTR_BATCH_PAGES = 7,	 /* u32, pages in each */
+	TRUENO_ATTR_IN_FLIGHT = 8,	 /* u32, batches that await an answer */
+	TRUENO_ATTR_RING_BYTES = 9,	 /* u64, including rings not yet released */
+	TRUENO_ATTR_DEVICE = 10,	 /* u32, N of /dev/zramN */
+	TRUENO_ATTR_ALGORITHM = 11,	 /* string, as in comp_algorithm's brackets */
+	TRUENO_ATTR_SIMD = 12,		 /* string; this and the rest as under trueno/ */
+	TRUENO_ATTR_STAGED_PAGES = 13,	 /* u64 */
+	TRUENO_ATTR_HELPER_PAGES = 14,	 /* u64 */
+	TRUENO_ATTR_FALLBACK_PAGES = 15, /* u64 */
+	TRUENO_ATTR_REJECTED_PAGES = 16, /* u64; in an event, of that one batch */
+
+	__TRUENO_ATTR_COUNT,
+	TRUENO_ATTR_MAX = __TRUENO_ATTR_COUNT - 1
+};
+
+enum trueno_helper_state {
+	TRUENO_HELPER_NONE = 0,
+	TRUENO_HELPER_READY = 1,
+	TRUENO_HELPER_STALLED = 2,	/* it owes an answer that is overdue */
+};
+
+enum trueno_nl_event {
+	TRUENO_EVENT_HELPER_ATTACHED = 1,	/* PID */
+	TRUENO_EVENT_HELPER_DETACHED = 2,	/* PID */
+	TRUENO_EVENT_HELPER_STALLED = 3,	/* PID */
+	TRUENO_EVENT_HELPER_RESUMED = 4,	/* PID */
+	TRUENO_EVENT_RESULT_REJECTED = 5,	/* DEVICE, REJECTED_PAGES */
+};
+
+#endif /* _UAPI_TRUENO_ZRAM_NETLINK_H */

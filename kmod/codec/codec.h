@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Page codecs: pure functions, compiled unchanged into the module and into user space.
+ *
+ * They keep no state, allocate nothing, and touch no byte outside the buffers that they are
+ * given, none of which needs any alignment but the scratch. The caller checks that the CPU has
+ * a variant's instructions and, in the kernel, opens the FPU section.
+ */
+#ifndef TZ_CODEC_H
+#define TZ_CODEC_H
+
+#ifdef __KERNEL__
+#include <linux/types.h>
+#else
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TZ_PAGE_SIZE		4096
+/* Room in which compression cannot fail. */
+#define TZ_COMPRESS_BOUND	(TZ_PAGE_SIZE + 64)
+#define TZ_SCRATCH_SIZE		16384
+#define TZ_SCRATCH_ALIGN	64
+
+/* Within an architecture, later is faster. */
+enum tz_simd {
+	TZ_SIMD_SCALAR,
+	TZ_SIMD_AVX2,		/* with BMI1, BMI2 and POPCNT */
+	TZ_SIMD_AVX512,
+	TZ_SIMD_NEON,
+	TZ_NR_SIMD
+};
+
+/**
+ * struct tz_variant - one codec, built for one instruction set
+ * @compress:   Writes @page to @dst and returns the length, or 0 if that would exceed @room.
+ *              All of @room may be overwritten. The output depends on @page and @level alone,
+ *              and is the same in every variant. @scratch is TZ_SCRATCH_SIZE bytes with any
+ *              contents. Any @level is valid; 0 is the default. If @page changes during the
+ *              call, the output is still a well-formed page.
+ * @decompress: Returns true if @src, all of it, decodes to exactly one page. Safe on any input.
+ */
+struct tz_variant {
+	size_t (*compress)(const uint8_t *page, uint8_t *dst, size_t room, int level,
+			   void *scratch);
+	bool (*decompress)(const uint8_t *src, size_t len, uint8_t *page);
+};
+
+/**
+ * struct tz_codec - a format
+ * @name:     as in the algorithm string
+ * @variants: NULL where one is not built; the scalar one always is
+ */
+struct tz_codec {
+	const char *name;
+	const struct tz_variant *variants[TZ_NR_SIMD];
+};
+
+/* The standard LZ4 block format. Its level is the acceleration: higher is faster and larger. */
+extern const struct tz_codec tz_lz4;
+
+/* As in "simd=". */
+extern const char *const tz_simd_names[TZ_NR_SIMD];
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TZ_CODEC_H */
