@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The LZ4 block format (doc/lz4_Block_format.md in LZ4's sources), for one page.
+#pragma once
+
+#include "kernels/warp.cuh"
+
+namespace trueno::kernels::lz4 {
+
+inline constexpr u32 min_match = 4;
+
+/// A token's nibble with this value is continued in length bytes, and so is a full length byte.
+inline constexpr u32 full_nibble = 15;
+inline constexpr u32 full_byte = 255;
+
+/// The end rules: no match starts in the last 12 bytes, and the last 5 are literals.
+inline constexpr u32 last_match_start = page_bytes - 12;
+inline constexpr u32 last_match_end = page_bytes - 5;
+
+} // namespace trueno::kernels::lz4
