@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The tables that dispatch, tests and benchmarks all go by. */
+#include "codec.h"
+#include "variants.h"
+
+const char *const tz_simd_names[TZ_NR_SIMD] = {
+	[TZ_SIMD_SCALAR] = "scalar",
+	[TZ_SIMD_AVX2] = "avx2",
+	[TZ_SIMD_AVX512] = "avx512",
+	[TZ_SIMD_NEON] = "neon",
+};
+
+const struct tz_codec tz_lz4 = {
+	.name = "lz4",
+	.variants = {
+		[TZ_SIMD_SCALAR] = &tz_lz4_scalar,
+#ifdef __x86_64__
+		[TZ_SIMD_AVX2] = &tz_lz4_avx2,
+#endif
+	},
+};
