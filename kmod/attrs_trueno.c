@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The files under trueno/: one value each. */
+#include <linux/cleanup.h>
+#include <linux/device.h>
+
+#include "attrs.h"
+#include "device.h"
+#include "ring.h"
+
+struct indexed_attribute {
+	struct device_attribute attr;
+	int index;
+};
+
+static int index_of(struct device_attribute *attr)
+{
+	return container_of(attr, struct indexed_attribute, attr)->index;
+}
+
+static struct tz_config config_of(struct tz_device *dev)
+{
+	guard(rwsem_read)(&dev->config_lock);
+	return tz_spec_resolve(&dev->spec);
+}
+
+static ssize_t simd_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", tz_simd_names[config_of(tz_device_of(d)).simd]);
+}
+static DEVICE_ATTR_RO(simd);
+
+static ssize_t backend_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", tz_backend_names[config_of(tz_device_of(d)).backend]);
+}
+static DEVICE_ATTR_RO(backend);
+
+static ssize_t helper_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	static const char *const names[] = {
+		[TRUENO_HELPER_NONE] = "none",
+		[TRUENO_HELPER_READY] = "ready",
+		[TRUENO_HELPER_STALLED] = "stalled",
+	};
+	struct tz_ring_status status;
+
+	tz_ring_status(&status);
+	return sysfs_emit(buf, "%s\n", names[status.state]);
+}
+static DEVICE_ATTR_RO(helper);
+
+static ssize_t batch_pages_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	struct tz_device *dev = tz_device_of(d);
+
+	guard(rwsem_read)(&dev->config_lock);
+	return sysfs_emit(buf, "%u\n", tz_stage_batch_pages(&dev->stage));
+}
+static DEVICE_ATTR_RO(batch_pages);
+
+static ssize_t ring_bytes_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%llu\n", tz_pools_shared_bytes());
+}
+static DEVICE_ATTR_RO(ring_bytes);
+
+static ssize_t staging_bytes_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	struct tz_device *dev = tz_device_of(d);
+
+	guard(rwsem_read)(&dev->config_lock);
+	return sysfs_emit(buf, "%zu\n", dev->stage.pool ? dev->stage.pool->input_size : 0);
+}
+static DEVICE_ATTR_RO(staging_bytes);
+
+static ssize_t counter_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%llu\n", tz_stat_read(tz_device_of(d)->stats, index_of(attr)));
+}
+
+static ssize_t tunable_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", READ_ONCE(tz_device_of(d)->stage.tunables[index_of(attr)]));
+}
+
+static ssize_t tunable_store(struct device *d, struct device_attribute *attr, const char *buf,
+			     size_t len)
+{
+	unsigned int value;
+
+	if (kstrtouint(buf, 10, &value))
+		return -EINVAL;
+	return tz_stage_tune(&tz_device_of(d)->stage, index_of(attr), value) ?: len;
+}
+
+#define COUNTER(file, stat) \
+	struct indexed_attribute attr_##file = { __ATTR(file, 0444, counter_show, NULL), stat }
+#define TUNABLE(file, tunable) \
+	struct indexed_attribute attr_##file = \
+		{ __ATTR(file, 0644, tunable_show, tunable_store), tunable }
+
+static COUNTER(staged_pages, TZ_STAT_STAGED_PAGES);
+static COUNTER(helper_pages, TZ_STAT_HELPER_PAGES);
+static COUNTER(fallback_pages, TZ_STAT_FALLBACK_PAGES);
+static COUNTER(rejected_pages, TZ_STAT_REJECTED_PAGES);
+static COUNTER(late_batches, TZ_STAT_LATE_BATCHES);
+static COUNTER(drain_retries, TZ_STAT_DRAIN_RETRIES);
+static TUNABLE(flush_ms, TZ_FLUSH_MS);
+static TUNABLE(max_age_ms, TZ_MAX_AGE_MS);
+static TUNABLE(deadline_ms, TZ_DEADLINE_MS);
+static TUNABLE(helper_min_pages, TZ_HELPER_MIN_PAGES);
+
+static struct attribute *trueno_attrs[] = {
+	&dev_attr_simd.attr,
+	&dev_attr_backend.attr,
+	&dev_attr_helper.attr,
+	&dev_attr_batch_pages.attr,
+	&dev_attr_ring_bytes.attr,
+	&dev_attr_staging_bytes.attr,
+	&attr_staged_pages.attr.attr,
+	&attr_helper_pages.attr.attr,
+	&attr_fallback_pages.attr.attr,
+	&attr_rejected_pages.attr.attr,
+	&attr_late_batches.attr.attr,
+	&attr_drain_retries.attr.attr,
+	&attr_flush_ms.attr.attr,
+	&attr_max_age_ms.attr.attr,
+	&attr_deadline_ms.attr.attr,
+	&attr_helper_min_pages.attr.attr,
+	NULL
+};
+
+const struct attribute_group tz_trueno_group = {
+	.name = "trueno",
+	.attrs = trueno_attrs,
+};

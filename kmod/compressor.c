@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpuhotplug.h>
+#include <linux/percpu.h>
+#include <linux/slab.h>
+
+#include "compressor.h"
+
+static enum cpuhp_state hotplug_state;
+
+static int stream_create(unsigned int cpu, struct hlist_node *node)
+{
+	struct tz_compressor *compressor = hlist_entry(node, struct tz_compressor, hotplug);
+	struct tz_stream *stream = per_cpu_ptr(compressor->streams, cpu);
+	int err;
+
+	stream->buffer = kvmalloc_node(TZ_STREAM_BUFFER_SIZE, GFP_KERNEL, cpu_to_node(cpu));
+	if (!stream->buffer)
+		return -ENOMEM;
+	err = compressor->ops->create_ctx(&compressor->params, &stream->ctx);
+	if (err)
+		kvfree(stream->buffer);
+	return err;
+}
+
+static int stream_destroy(unsigned int cpu, struct hlist_node *node)
+{
+	struct tz_compressor *compressor = hlist_entry(node, struct tz_compressor, hotplug);
+	struct tz_stream *stream = per_cpu_ptr(compressor->streams, cpu);
+
+	compressor->ops->destroy_ctx(&stream->ctx);
+	kvfree_sensitive(stream->buffer, TZ_STREAM_BUFFER_SIZE);
+	return 0;
+}
+
+/* A "prepare" state: a stream exists before its CPU runs anything, and until that is dead. */
+int tz_compressors_init(void)
+{
+	int state = cpuhp_setup_state_multi(CPUHP_BP_PREPARE_DYN, "block/trueno_zram:prepare",
+					    stream_create, stream_destroy);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void tz_compressors_exit(void)
+{
+	cpuhp_remove_multi_state(hotplug_state);
+}
+
+int tz_compressor_init(struct tz_compressor *compressor, const struct zcomp_ops *ops,
+		       enum tz_simd simd, s32 level)
+{
+	int cpu, err;
+
+	*compressor = (struct tz_compressor){
+		.ops = ops,
+		.params = { .level = level, .drv_data = &compressor->simd },
+		.simd = simd,
+		.streams = alloc_percpu(struct tz_stream),
+	};
+	if (!compressor->streams)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		local_lock_init(&per_cpu_ptr(compressor->streams, cpu)->lock);
+
+	err = ops->setup_params(&compressor->params);
+	if (err)
+		goto free_streams;
+	err = cpuhp_state_add_instance(hotplug_state, &compressor->hotplug);
+	if (err)
+		goto release_params;
+	return 0;
+
+release_params:
+	ops->release_params(&compressor->params);
+free_streams:
+	free_percpu(compressor->streams);
+	return err;
+}
+
+void tz_compressor_destroy(struct tz_compressor *compressor)
+{
+	cpuhp_state_remove_instance(hotplug_state, &compressor->hotplug);
+	compressor->ops->release_params(&compressor->params);
+	free_percpu(compressor->streams);
+}
+
+struct tz_stream *tz_stream_get(struct tz_compressor *compressor)
+{
+	local_lock(&compressor->streams->lock);
+	return this_cpu_ptr(compressor->streams);
+}
+
+void tz_stream_put(struct tz_compressor *compressor)
+{
+	local_unlock(&compressor->streams->lock);
+}
+
+unsigned int tz_compress(struct tz_compressor *compressor, struct tz_stream *stream,
+			 const void *page)
+{
+	struct zcomp_req req = {
+		.src = page,
+		.src_len = PAGE_SIZE,
+		.dst = stream->buffer,
+		.dst_len = TZ_STREAM_BUFFER_SIZE,
+	};
+
+	if (compressor->ops->compress(&compressor->params, &stream->ctx, &req))
+		return PAGE_SIZE;
+	return req.dst_len;
+}
+
+int tz_decompress(struct tz_compressor *compressor, struct tz_stream *stream, const void *src,
+		  size_t len, void *page)
+{
+	struct zcomp_req req = { .src = src, .src_len = len, .dst = page, .dst_len = PAGE_SIZE };
+
+	return compressor->ops->decompress(&compressor->params, &stream->ctx, &req);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A device's codec: a backend, its parameters, and a stream for each online CPU. */
+#ifndef TZ_COMPRESSOR_H
+#define TZ_COMPRESSOR_H
+
+#include <linux/local_lock.h>
+#include <linux/mm.h>
+
+#include "codec/codec.h"
+#include "zcomp.h"
+
+/* What zcomp promises a backend. */
+#define TZ_STREAM_BUFFER_SIZE (2 * PAGE_SIZE)
+
+struct tz_stream {
+	local_lock_t lock;
+	struct zcomp_ctx ctx;
+	u8 *buffer;
+};
+
+struct tz_compressor {
+	const struct zcomp_ops *ops;
+	struct zcomp_params params;
+	enum tz_simd simd;
+	struct tz_stream __percpu *streams;
+	struct hlist_node hotplug;
+};
+
+int tz_compressors_init(void);
+void tz_compressors_exit(void);
+
+int tz_compressor_init(struct tz_compressor *compressor, const struct zcomp_ops *ops,
+		       enum tz_simd simd, s32 level);
+void tz_compressor_destroy(struct tz_compressor *compressor);
+
+/* Preemption is off between these two, which also keeps the stream's CPU online. */
+struct tz_stream *tz_stream_get(struct tz_compressor *compressor);
+void tz_stream_put(struct tz_compressor *compressor);
+
+/*
+ * Returns the length of the result in stream->buffer. If the backend gives up that is
+ * PAGE_SIZE, which is too long to be kept, so the page is stored as it is.
+ */
+unsigned int tz_compress(struct tz_compressor *compressor, struct tz_stream *stream,
+			 const void *page);
+int tz_decompress(struct tz_compressor *compressor, struct tz_stream *stream, const void *src,
+		  size_t len, void *page);
+
+#endif /* TZ_COMPRESSOR_H */

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cleanup.h>
+#include <linux/device.h>
+#include <linux/idr.h>
+
+#include "attrs.h"
+#include "control.h"
+#include "io.h"
+
+static const struct attribute_group *disk_groups[] = { &tz_zram_group, &tz_trueno_group, NULL };
+
+/* The outermost lock. A device's own files never take it, since removal waits for them. */
+static DEFINE_MUTEX(devices_lock);
+static DEFINE_IDR(devices);
+static int major;
+
+/* Returns the new id, which is the lowest free one. */
+static int add_device(void)
+{
+	struct tz_device *dev;
+	int id;
+
+	guard(mutex)(&devices_lock);
+	id = idr_alloc(&devices, NULL, 0, MINORMASK + 1, GFP_KERNEL);
+	if (id < 0)
+		return id;
+	dev = tz_device_create(major, id, &tz_disk_ops, disk_groups);
+	if (IS_ERR(dev)) {
+		idr_remove(&devices, id);
+		return PTR_ERR(dev);
+	}
+	idr_replace(&devices, dev, id);
+	return id;
+}
+
+static int remove_device(int id)
+{
+	struct tz_device *dev;
+	int err;
+
+	guard(mutex)(&devices_lock);
+	dev = idr_find(&devices, id);
+	if (!dev)
+		return -ENODEV;
+	err = tz_device_retire(dev);
+	if (err)
+		return err;
+	tz_device_destroy(dev);
+	idr_remove(&devices, id);
+	return 0;
+}
+
+int tz_control_for_each(int *id, int (*visit)(struct tz_device *dev, void *arg), void *arg)
+{
+	struct tz_device *dev;
+
+	guard(mutex)(&devices_lock);
+	for (; (dev = idr_get_next(&devices, id)); ++*id) {
+		int err = visit(dev, arg);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static ssize_t hot_add_show(const struct class *class, const struct class_attribute *attr,
+			    char *buf)
+{
+	int id = add_device();
+
+	return id < 0 ? id : sysfs_emit(buf, "%d\n", id);
+}
+
+/* Reading it has an effect, so it is not for everyone. */
+static struct class_attribute class_attr_hot_add = __ATTR_RO_MODE(hot_add, 0400);
+
+static ssize_t hot_remove_store(const struct class *class, const struct class_attribute *attr,
+				const char *buf, size_t len)
+{
+	int id, err = kstrtoint(buf, 10, &id);
+
+	if (err)
+		return err;
+	if (id < 0)
+		return -EINVAL;
+	return remove_device(id) ?: len;
+}
+static CLASS_ATTR_WO(hot_remove);
+
+static struct attribute *control_attrs[] = {
+	&class_attr_hot_add.attr,
+	&class_attr_hot_remove.attr,
+	NULL
+};
+ATTRIBUTE_GROUPS(control);
+
+static const struct class control_class = {
+	.name = "zram-control",
+	.class_groups = control_groups,
+};
+
+int tz_control_init(unsigned int num_devices)
+{
+	int err;
+
+	major = register_blkdev(0, "zram");
+	if (major < 0)
+		return major;
+	err = class_register(&control_class);
+	if (err) {
+		unregister_blkdev(major, "zram");
+		return err;
+	}
+	while (num_devices--) {
+		err = add_device();
+		if (err < 0) {
+			tz_control_exit();
+			return err;
+		}
+	}
+	return 0;
+}
+
+/* An opener pins the module, so an unload finds none. */
+void tz_control_exit(void)
+{
+	struct tz_device *dev;
+	int id;
+
+	class_unregister(&control_class);
+	idr_for_each_entry(&devices, dev, id)
+		tz_device_destroy(dev);
+	idr_destroy(&devices);
+	unregister_blkdev(major, "zram");
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The set of devices, and /sys/class/zram-control, which adds to it and removes from it. */
+#ifndef TZ_CONTROL_H
+#define TZ_CONTROL_H
+
+#include "device.h"
+
+int tz_control_init(unsigned int num_devices);
+void tz_control_exit(void);
+
+/*
+ * Calls @visit for each device from *@id on, and keeps it from removal meanwhile. Stops at the
+ * first error and returns it, with *@id at that device; otherwise *@id ends past the last.
+ */
+int tz_control_for_each(int *id, int (*visit)(struct tz_device *dev, void *arg), void *arg);
+
+#endif /* TZ_CONTROL_H */

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cleanup.h>
+#include <linux/part_stat.h>
+#include <linux/slab.h>
+
+#include "device.h"
+
+/* A holder of one needs no other, so a few are enough to be sure of progress. */
+#define BOUNCE_PAGES 2
+
+static int claim(struct tz_device *dev)
+{
+	lockdep_assert_held_write(&dev->config_lock);
+
+	guard(mutex)(&dev->disk->open_mutex);
+	if (dev->claimed || disk_openers(dev->disk))
+		return -EBUSY;
+	dev->claimed = true;
+	return 0;
+}
+
+static void unclaim(struct tz_device *dev)
+{
+	guard(mutex)(&dev->disk->open_mutex);
+	dev->claimed = false;
+}
+
+static int allocate(struct tz_device *dev, unsigned long pages)
+{
+	struct tz_config config = tz_spec_resolve(&dev->spec);
+	int err;
+
+	dev->bounce_pages = mempool_create_page_pool(BOUNCE_PAGES, 0);
+	if (!dev->bounce_pages)
+		return -ENOMEM;
+	err = tz_store_init(&dev->store, dev->disk->disk_name, pages, &config, dev->stats);
+	if (err)
+		goto destroy_bounce_pages;
+	err = tz_stage_start(&dev->stage, &config);
+	if (err)
+		goto destroy_store;
+	return 0;
+
+destroy_store:
+	tz_store_destroy(&dev->store);
+destroy_bounce_pages:
+	mempool_destroy(dev->bounce_pages);
+	return err;
+}
+
+/*
+ * The device is claimed, so it has no opener and gets none. The last one flushed its page cache
+ * on closing, and a bio is finished before its submission returns: no I/O is left. That leaves
+ * the drains, which the stage waits for before the store goes.
+ */
+static void deallocate(struct tz_device *dev)
+{
+	tz_stage_stop(&dev->stage);
+	tz_store_destroy(&dev->store);
+	mempool_destroy(dev->bounce_pages);
+	dev->disksize = 0;
+}
+
+int tz_device_start(struct tz_device *dev, u64 disksize)
+{
+	u64 pages = (disksize >> PAGE_SHIFT) + !PAGE_ALIGNED(disksize);
+	int err;
+
+	guard(rwsem_write)(&dev->config_lock);
+	if (tz_device_is_live(dev))
+		return -EBUSY;
+
+	err = pages > MAX_LFS_FILESIZE >> PAGE_SHIFT ? -ENOMEM : allocate(dev, pages);
+	if (err) {
+		pr_err("%s: cannot set up %llu pages, whose table alone takes %zu bytes each: %pe\n",
+		       dev->disk->disk_name, pages, sizeof(struct tz_slot), ERR_PTR(err));
+		return err;
+	}
+	dev->disksize = pages << PAGE_SHIFT;
+	/* I/O starts as soon as it sees a capacity. Pairs with tz_submit_bio(). */
+	smp_wmb();
+	set_capacity_and_notify(dev->disk, dev->disksize >> SECTOR_SHIFT);
+	return 0;
+}
+
+/* Unlike stock zram, this lets be an opener of a device that is not live, as udev is briefly. */
+int tz_device_reset(struct tz_device *dev)
+{
+	guard(rwsem_write)(&dev->config_lock);
+	if (tz_device_is_live(dev)) {
+		int err = claim(dev);
+
+		if (err)
+			return err;
+		sync_blockdev(dev->disk->part0);
+		set_capacity_and_notify(dev->disk, 0);
+		deallocate(dev);
+		unclaim(dev);
+	}
+	part_stat_set_all(dev->disk->part0, 0);
+	tz_stats_clear(dev->stats);
+	tz_spec_init(&dev->spec);
+	tz_stage_reset_tunables(&dev->stage);
+	dev->store.limit_pages = 0;
+	return 0;
+}
+
+static struct gendisk *create_disk(struct tz_device *dev, int major,
+				   const struct block_device_operations *ops)
+{
+	struct queue_limits limits = {
+		.logical_block_size = PAGE_SIZE,
+		.physical_block_size = PAGE_SIZE,
+		.io_min = PAGE_SIZE,
+		.io_opt = PAGE_SIZE,
+		.max_hw_discard_sectors = UINT_MAX,
+		.max_write_zeroes_sectors = UINT_MAX,
+		/* Synchronous even when staging: it gives swap-in its fast path. */
+		.features = BLK_FEAT_STABLE_WRITES | BLK_FEAT_SYNCHRONOUS,
+	};
+	struct gendisk *disk = blk_alloc_disk(&limits, NUMA_NO_NODE);
+
+	if (IS_ERR(disk))
+		return disk;
+	disk->major = major;
+	disk->first_minor = dev->id;
+	disk->minors = 1;
+	disk->flags |= GENHD_FL_NO_PART;
+	disk->fops = ops;
+	disk->private_data = dev;
+	snprintf(disk->disk_name, sizeof(disk->disk_name), "zram%d", dev->id);
+	return disk;
+}
+
+struct tz_device *tz_device_create(int major, int id, const struct block_device_operations *ops,
+				   const struct attribute_group **groups)
+{
+	struct tz_device *dev = kzalloc(sizeof(*dev), GFP_KERNEL);
+	int err = -ENOMEM;
+
+	if (!dev)
+		return ERR_PTR(err);
+	dev->id = id;
+	init_rwsem(&dev->config_lock);
+	tz_spec_init(&dev->spec);
+	tz_stage_init(&dev->stage, &dev->store, id);
+	dev->stats = alloc_percpu(struct tz_stats);
+	if (!dev->stats)
+		goto free_device;
+
+	dev->disk = create_disk(dev, major, ops);
+	if (IS_ERR(dev->disk)) {
+		err = PTR_ERR(dev->disk);
+		goto free_device;
+	}
+	err = device_add_disk(NULL, dev->disk, groups);
+	if (err)
+		goto put_disk;
+	return dev;
+
+put_disk:
+	put_disk(dev->disk);
+free_device:
+	free_percpu(dev->stats);
+	kfree(dev);
+	return ERR_PTR(err);
+}
+
+int tz_device_retire(struct tz_device *dev)
+{
+	guard(rwsem_write)(&dev->config_lock);
+	return claim(dev);
+}
+
+/* sysfs goes first and waits for its callers, so none can make the device live behind us. */
+void tz_device_destroy(struct tz_device *dev)
+{
+	del_gendisk(dev->disk);
+	scoped_guard(rwsem_write, &dev->config_lock) {
+		if (tz_device_is_live(dev))
+			deallocate(dev);
+	}
+	put_disk(dev->disk);
+	free_percpu(dev->stats);
+	kfree(dev);
+}

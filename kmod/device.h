@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One /dev/zramN: its disk, and the steps from new to live and back. */
+#ifndef TZ_DEVICE_H
+#define TZ_DEVICE_H
+
+#include <linux/blkdev.h>
+#include <linux/mempool.h>
+#include <linux/rwsem.h>
+
+#include "spec.h"
+#include "stage.h"
+#include "store.h"
+
+struct tz_device {
+	int id;
+	struct gendisk *disk;
+	struct tz_stats __percpu *stats;
+	bool claimed;		/* refuses openers; under disk->open_mutex */
+
+	/*
+	 * Guards the rest against sysfs and netlink. I/O does without it: there is none before
+	 * the disk has a capacity, and a live device is reset only while nobody has it open.
+	 */
+	struct rw_semaphore config_lock;
+	struct tz_spec spec;
+	u64 disksize;		/* 0 unless live */
+	mempool_t *bounce_pages;
+	struct tz_store store;
+	struct tz_stage stage;
+};
+
+static inline struct tz_device *tz_device_of(struct device *dev)
+{
+	return dev_to_disk(dev)->private_data;
+}
+
+static inline bool tz_device_is_live(struct tz_device *dev)
+{
+	lockdep_assert_held(&dev->config_lock);
+	return dev->disksize;
+}
+
+/* @groups are in place before the disk is announced. */
+struct tz_device *tz_device_create(int major, int id, const struct block_device_operations *ops,
+				   const struct attribute_group **groups);
+
+/* Keeps openers out for good, so that the device can be destroyed. -EBUSY if it has one. */
+int tz_device_retire(struct tz_device *dev);
+void tz_device_destroy(struct tz_device *dev);
+
+int tz_device_start(struct tz_device *dev, u64 disksize);
+int tz_device_reset(struct tz_device *dev);
+
+#endif /* TZ_DEVICE_H */

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kfifo.h>
+#include <linux/printk.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+
+#include "events.h"
+
+static DEFINE_KFIFO(pending, struct tz_event, 64);
+static DEFINE_SPINLOCK(pending_lock);
+static void (*deliver_event)(const struct tz_event *event);
+
+static void log_event(const struct tz_event *event)
+{
+	switch (event->type) {
+	case TRUENO_EVENT_HELPER_ATTACHED:
+		pr_info_ratelimited("helper %u attached\n", event->pid);
+		break;
+	case TRUENO_EVENT_HELPER_DETACHED:
+		pr_info_ratelimited("helper %u detached\n", event->pid);
+		break;
+	case TRUENO_EVENT_HELPER_STALLED:
+		pr_notice_ratelimited("helper %u missed a deadline: using the CPU\n", event->pid);
+		break;
+	case TRUENO_EVENT_HELPER_RESUMED:
+		pr_info_ratelimited("helper %u caught up\n", event->pid);
+		break;
+	case TRUENO_EVENT_RESULT_REJECTED:
+		pr_notice_ratelimited("zram%u: rejected %u results of the helper; no data was lost\n",
+				      event->device, event->pages);
+		break;
+	}
+}
+
+static void deliver_pending(struct work_struct *work)
+{
+	struct tz_event event;
+
+	while (kfifo_out_spinlocked(&pending, &event, 1, &pending_lock)) {
+		log_event(&event);
+		deliver_event(&event);
+	}
+}
+
+static DECLARE_WORK(delivery, deliver_pending);
+
+/* Delivery allocates and may wait for reclaim, so it keeps off the drains' workqueue. */
+static void post(const struct tz_event *event)
+{
+	if (deliver_event && kfifo_in_spinlocked(&pending, event, 1, &pending_lock))
+		queue_work(system_unbound_wq, &delivery);
+}
+
+void tz_events_start(void (*deliver)(const struct tz_event *event))
+{
+	deliver_event = deliver;
+}
+
+void tz_events_stop(void)
+{
+	flush_work(&delivery);
+	deliver_event = NULL;
+}
+
+void tz_event_helper(enum trueno_nl_event type, pid_t pid)
+{
+	post(&(struct tz_event){ .type = type, .pid = pid });
+}
+
+void tz_event_rejected(int device_id, unsigned int pages)
+{
+	post(&(struct tz_event){
+		.type = TRUENO_EVENT_RESULT_REJECTED,
+		.device = device_id,
+		.pages = pages,
+	});
+}

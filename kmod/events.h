@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events are posted from any context, delivered from a worker, and dropped if they pile up. */
+#ifndef TZ_EVENTS_H
+#define TZ_EVENTS_H
+
+#include <linux/types.h>
+
+#include "trueno_zram_netlink.h"
+
+struct tz_event {
+	enum trueno_nl_event type;
+	u32 pid;	/* for an event of the helper */
+	u32 device;	/* for a rejection */
+	u32 pages;
+};
+
+/* Nothing may be posted during these two. @deliver may sleep. */
+void tz_events_start(void (*deliver)(const struct tz_event *event));
+void tz_events_stop(void);
+
+void tz_event_helper(enum trueno_nl_event type, pid_t pid);
+void tz_event_rejected(int device_id, unsigned int pages);
+
+#endif /* TZ_EVENTS_H */

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kobject.h>
+#include <linux/module.h>
+
+#include "batch.h"
+#include "compressor.h"
+#include "control.h"
+#include "netlink.h"
+#include "ring_file.h"
+#include "simd.h"
+
+#define MAX_NUM_DEVICES 4096
+
+static unsigned int num_devices = 1;
+module_param(num_devices, uint, 0);
+MODULE_PARM_DESC(num_devices, "Devices to create at load (default 1)");
+
+/* Both drivers use the same names in sysfs, which answers a clash with a stack trace. */
+static int __init refuse_stock_zram(void)
+{
+	struct kobject *stock;
+
+	if (IS_BUILTIN(CONFIG_ZRAM)) {
+		pr_err("zram is built into this kernel and cannot be replaced: use a kernel with CONFIG_ZRAM=m\n");
+		return -EBUSY;
+	}
+	stock = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, "zram");
+	if (!stock)
+		return 0;
+	kobject_put(stock);
+	pr_err("stock zram is loaded: swapoff its devices, run \"modprobe -r zram\", and try again\n");
+	return -EBUSY;
+}
+
+static int __init tz_init(void)
+{
+	int err;
+
+	if (num_devices > MAX_NUM_DEVICES) {
+		pr_err("num_devices is at most %d\n", MAX_NUM_DEVICES);
+		return -EINVAL;
+	}
+	err = refuse_stock_zram() ?: tz_simd_init();
+	if (err)
+		return err;
+	err = tz_compressors_init();
+	if (err)
+		return err;
+	err = tz_batches_init();
+	if (err)
+		goto exit_compressors;
+	err = tz_netlink_init();
+	if (err)
+		goto exit_batches;
+	err = tz_ring_file_init();
+	if (err)
+		goto exit_netlink;
+	err = tz_control_init(num_devices);
+	if (err)
+		goto exit_ring_file;
+
+	pr_info("loaded, using %s\n", tz_simd_names[tz_simd_best()]);
+	return 0;
+
+exit_ring_file:
+	tz_ring_file_exit();
+exit_netlink:
+	tz_netlink_exit();
+exit_batches:
+	tz_batches_exit();
+exit_compressors:
+	tz_compressors_exit();
+	return err;
+}
+
+static void __exit tz_exit(void)
+{
+	tz_control_exit();
+	tz_ring_file_exit();
+	tz_netlink_exit();
+	tz_batches_exit();
+	tz_compressors_exit();
+}
+
+module_init(tz_init);
+module_exit(tz_exit);
+
+MODULE_DESCRIPTION("Compressed RAM block device with SIMD codecs and GPU offload");
+MODULE_LICENSE("GPL");

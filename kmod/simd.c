@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/bitops.h>
+#include <linux/cache.h>
+#include <linux/prandom.h>
+#include <linux/printk.h>
+#include <linux/string.h>
+#include <linux/vmalloc.h>
+
+#include "simd.h"
+
+#ifdef CONFIG_X86_64
+#include <asm/cpufeature.h>
+#include <asm/fpu/api.h>
+
+static bool cpu_has_variant(enum tz_simd simd)
+{
+	return simd == TZ_SIMD_AVX2 && boot_cpu_has(X86_FEATURE_AVX2) &&
+	       boot_cpu_has(X86_FEATURE_BMI1) && boot_cpu_has(X86_FEATURE_BMI2) &&
+	       boot_cpu_has(X86_FEATURE_POPCNT) &&
+	       cpu_has_xfeatures(XFEATURE_MASK_SSE | XFEATURE_MASK_YMM, NULL);
+}
+
+enum tz_simd tz_simd_begin(enum tz_simd wanted)
+{
+	if (wanted == TZ_SIMD_SCALAR || !irq_fpu_usable())
+		return TZ_SIMD_SCALAR;
+	kernel_fpu_begin();
+	return wanted;
+}
+
+void tz_simd_end(enum tz_simd granted)
+{
+	if (granted != TZ_SIMD_SCALAR)
+		kernel_fpu_end();
+}
+#else
+static bool cpu_has_variant(enum tz_simd simd)
+{
+	return false;
+}
+
+enum tz_simd tz_simd_begin(enum tz_simd wanted)
+{
+	return TZ_SIMD_SCALAR;
+}
+
+void tz_simd_end(enum tz_simd granted)
+{
+}
+#endif
+
+#define SELFTEST_PAGES 8
+
+struct selftest {
+	u8 scratch[TZ_SCRATCH_SIZE] __aligned(TZ_SCRATCH_ALIGN);
+	u8 page[TZ_PAGE_SIZE];
+	u8 decoded[TZ_PAGE_SIZE];
+	u8 expected[TZ_COMPRESS_BOUND];
+	u8 packed[TZ_COMPRESS_BOUND];
+};
+
+static const struct tz_codec *const codecs[] = { &tz_lz4 };
+static unsigned long available __read_mostly;
+
+/* Noise with repeats in it, which grow longer and more distant with @round. */
+static void make_page(u8 *page, unsigned int round)
+{
+	struct rnd_state random;
+	unsigned int at = 0;
+
+	prandom_seed_state(&random, round);
+	prandom_bytes_state(&random, page, TZ_PAGE_SIZE);
+	while (at < TZ_PAGE_SIZE) {
+		u32 dice = prandom_u32_state(&random);
+		unsigned int distance, end;
+
+		at += 1 + dice % 24;
+		distance = 1 + (dice >> 8) % min(at, 16U << round);
+		end = min_t(unsigned int, at + (dice >> 20) % (8U << round), TZ_PAGE_SIZE);
+		for (; at < end; at++)
+			page[at] = page[at - distance];
+	}
+}
+
+static bool page_survives(const struct tz_codec *codec, enum tz_simd simd, struct selftest *t)
+{
+	const struct tz_variant *scalar = codec->variants[TZ_SIMD_SCALAR];
+	const struct tz_variant *variant = codec->variants[simd];
+	size_t len = scalar->compress(t->page, t->expected, sizeof(t->expected), 0, t->scratch);
+	enum tz_simd granted;
+	bool ok;
+
+	memset(t->packed, 0, sizeof(t->packed));
+	memset(t->decoded, 0, sizeof(t->decoded));
+	granted = tz_simd_begin(simd);
+	ok = granted == simd &&
+	     variant->compress(t->page, t->packed, sizeof(t->packed), 0, t->scratch) == len &&
+	     variant->decompress(t->packed, len, t->decoded);
+	tz_simd_end(granted);
+
+	return ok && !memcmp(t->packed, t->expected, len) &&
+	       !memcmp(t->decoded, t->page, TZ_PAGE_SIZE);
+}
+
+static bool variant_works(enum tz_simd simd, struct selftest *t)
+{
+	for (unsigned int round = 0; round < SELFTEST_PAGES; round++) {
+		make_page(t->page, round);
+		for (size_t i = 0; i < ARRAY_SIZE(codecs); i++) {
+			if (!page_survives(codecs[i], simd, t)) {
+				pr_err("%s (%s) failed its self-test and will not be used\n",
+				       codecs[i]->name, tz_simd_names[simd]);
+				return false;
+			}
+		}
+	}
+	return true;
+}
+
+int tz_simd_init(void)
+{
+	struct selftest *t = vmalloc(sizeof(*t));
+
+	if (!t)
+		return -ENOMEM;
+	for (enum tz_simd simd = TZ_SIMD_SCALAR; simd < TZ_NR_SIMD; simd++) {
+		if ((simd == TZ_SIMD_SCALAR || cpu_has_variant(simd)) && variant_works(simd, t))
+			__set_bit(simd, &available);
+	}
+	vfree(t);
+	return tz_simd_available(TZ_SIMD_SCALAR) ? 0 : -EIO;
+}
+
+bool tz_simd_available(enum tz_simd simd)
+{
+	return test_bit(simd, &available);
+}
+
+enum tz_simd tz_simd_best(void)
+{
+	return __fls(available);
+}

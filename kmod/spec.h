@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The algorithm string, NAME[:key=value]..., and the same keys in algorithm_params. */
+#ifndef TZ_SPEC_H
+#define TZ_SPEC_H
+
+#include "codec/codec.h"
+#include "trueno_zram_ring.h"
+#include "zcomp.h"
+
+#define TZ_SPEC_LEN		128	/* with its NUL; stock zram's limit */
+#define TZ_SPEC_ERROR_LEN	192
+#define TZ_DEFAULT_BATCH	1024
+
+struct tz_algorithm {
+	const struct zcomp_ops *ops;
+	enum trueno_codec ring_codec;
+};
+
+enum tz_backend {
+	TZ_BACKEND_CPU,
+	TZ_BACKEND_ASYNC,
+	TZ_BACKEND_GPU,
+	TZ_NR_BACKENDS
+};
+
+extern const char *const tz_backend_names[TZ_NR_BACKENDS];
+
+enum tz_key {
+	TZ_KEY_SIMD,
+	TZ_KEY_BACKEND,
+	TZ_KEY_BATCH,
+	TZ_KEY_LEVEL,
+	TZ_NR_KEYS
+};
+
+struct tz_keys {
+	unsigned long given;
+	int value[TZ_NR_KEYS];
+};
+
+/* What has been written to the two files. Where both give a key, the later write holds. */
+struct tz_spec {
+	const struct tz_algorithm *algorithm;
+	char text[TZ_SPEC_LEN];
+	struct tz_keys in_text;
+	struct tz_keys in_params;
+};
+
+/* What that comes to, with the defaults filled in. */
+struct tz_config {
+	const struct tz_algorithm *algorithm;
+	enum tz_simd simd;
+	enum tz_backend backend;
+	unsigned int batch;
+	s32 level;
+};
+
+void tz_spec_init(struct tz_spec *spec);
+
+/* On failure these leave @spec alone, and put one line in @error (TZ_SPEC_ERROR_LEN). */
+int tz_spec_set_algorithm(struct tz_spec *spec, const char *input, char *error);
+int tz_spec_set_params(struct tz_spec *spec, const char *input, char *error);
+
+struct tz_config tz_spec_resolve(const struct tz_spec *spec);
+
+/* The string as written, unless algorithm_params changed its meaning. @buf is TZ_SPEC_LEN. */
+void tz_spec_format(const struct tz_spec *spec, char *buf);
+
+/* The contents of comp_algorithm. */
+int tz_spec_list(const struct tz_spec *spec, char *buf, size_t size);
+
+#endif /* TZ_SPEC_H */

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Staging: a device's writes are gathered into batches, which are compressed later. */
+#ifndef TZ_STAGE_H
+#define TZ_STAGE_H
+
+#include <linux/wait.h>
+
+#include "batch.h"
+#include "store.h"
+
+enum tz_tunable {
+	TZ_FLUSH_MS,		/* a batch closes when writes pause for this long, */
+	TZ_MAX_AGE_MS,		/* or when it is this old */
+	TZ_DEADLINE_MS,		/* the time that the helper has for a batch */
+	TZ_HELPER_MIN_PAGES,	/* a batch neither full nor this large stays in the kernel */
+	TZ_NR_TUNABLES
+};
+
+struct tz_stage {
+	struct tz_batch_owner owner;
+	struct tz_store *store;
+	int device_id;
+	unsigned int tunables[TZ_NR_TUNABLES];
+
+	/* Fixed from start to stop. */
+	struct tz_config config;
+	struct tz_pool *pool;		/* for backend=async; backend=gpu uses the ring's */
+
+	spinlock_t lock ____cacheline_aligned;	/* guards the rest */
+	struct tz_batch *open;
+	unsigned long opened_at;
+	unsigned long written_at;
+	unsigned int batches;		/* taken and not yet drained */
+	unsigned int starved;		/* of those, how many wait for memory */
+	bool stopping;
+	struct delayed_work timer;
+	wait_queue_head_t idle;
+};
+
+void tz_stage_init(struct tz_stage *stage, struct tz_store *store, int device_id);
+int tz_stage_start(struct tz_stage *stage, const struct tz_config *config);
+
+/* Drops whatever is staged. There must be no writer. Waits for neither helper nor memory. */
+void tz_stage_stop(struct tz_stage *stage);
+
+/* Returns false if the caller has to store the page itself. Never waits. */
+bool tz_stage_write(struct tz_stage *stage, unsigned long index, const void *page);
+
+int tz_stage_tune(struct tz_stage *stage, enum tz_tunable tunable, unsigned int value);
+void tz_stage_reset_tunables(struct tz_stage *stage);
+
+/* The size of a full batch, or 0 if there is nowhere to stage. */
+unsigned int tz_stage_batch_pages(struct tz_stage *stage);
+
+#endif /* TZ_STAGE_H */
