@@ -35,8 +35,8 @@ __device__ inline void copy_match(u8* to, u32 offset, u32 length) {
         to[i] = from[i % offset];
 }
 
-/// All lanes. Returns whether the `size` bytes of `block` decode to exactly one page, which is
-/// then readable after a __syncwarp().
+/// All lanes. Returns whether the `size` bytes of `block` decode to exactly one page, within the
+/// end rules. The page is then readable after a __syncwarp().
 __device__ inline bool decompress(const u8* block, u32 size, u8* page) {
     u32 at = 0;     // never above size
     u32 filled = 0; // never above page_bytes
@@ -54,7 +54,8 @@ __device__ inline bool decompress(const u8* block, u32 size, u8* page) {
         const u32 offset = block[at] | block[at + 1] << 8;
         at += 2;
         const u32 length = read_length(block, size, at, token & full_nibble) + min_match;
-        if (offset == 0 || offset > filled || length > page_bytes - filled)
+        if (offset == 0 || offset > filled || filled > last_match_start ||
+            length > last_match_end - filled)
             return false;
         __syncwarp(); // the match reads what any lane has written so far
         copy_match(page + filled, offset, length);
