@@ -72,12 +72,17 @@ struct CpuOptions {
 struct CudaOptions {
     int device = 0;     ///< CUDA's ordinal
     bool verify = true; ///< run each batch back through the decompress kernel
+    unsigned lanes = 2; ///< concurrency(); at most TRUENO_RING_MAX_BATCHES
+    /// Pages per launch, at most TRUENO_RING_MAX_BATCH_PAGES; a longer job takes several. Each
+    /// lane holds twice this many in pinned RAM, and as many again on the GPU.
+    unsigned chunk_pages = 1024;
 };
 
 std::unique_ptr<Engine> make_cpu_engine(const CpuOptions& options);
 
 /// Loads NVIDIA's driver, allocates all that it will need, and launches each kernel once.
-/// Throws EngineUnavailable (also in a build without CUDA) or EngineFailure.
+/// Throws EngineUnavailable (also in a build without CUDA), EngineFailure, or
+/// std::invalid_argument for options out of range.
 std::unique_ptr<Engine> make_cuda_engine(const CudaOptions& options);
 
 } // namespace trueno

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The engine that runs the module's own codec on the calling thread.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <thread>
+
+#include "batch/cpu_codec.hpp"
+#include "batch/job.hpp"
+
+namespace trueno {
+namespace {
+
+static_assert(page_size == TZ_PAGE_SIZE);
+
+class CpuEngine final : public Engine {
+public:
+    explicit CpuEngine(unsigned threads) : threads_(threads) {}
+
+    [[nodiscard]] std::string name() const override {
+        return std::string("cpu (") + tz_simd_names[simd_] + ")";
+    }
+    [[nodiscard]] std::uint64_t codecs() const override { return 1U << TRUENO_CODEC_LZ4; }
+    [[nodiscard]] unsigned concurrency() const override { return threads_; }
+
+    void compress(const Job& job) override {
+        const std::size_t count = check_job(job, codecs());
+        const tz_variant& codec = *tz_lz4.variants[simd_];
+        alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
+
+        // No result is longer than its page, so a page of room is always left after `used`.
+        std::uint32_t used = 0;
+        for (std::size_t i = 0; i < count; ++i) {
+            const auto length = static_cast<std::uint32_t>(
+                codec.compress(&job.pages[i * page_size], &job.data[used], job.max_length,
+                               job.level, scratch.data()));
+            job.extents[i] = {used, length};
+            used += length;
+        }
+        explicit_bzero(scratch.data(), scratch.size());
+    }
+
+private:
+    unsigned threads_;
+    tz_simd simd_ = best_simd(tz_lz4);
+};
+
+} // namespace
+
+std::unique_ptr<Engine> make_cpu_engine(const CpuOptions& options) {
+    const unsigned cpus = std::max(1U, std::thread::hardware_concurrency());
+    return std::make_unique<CpuEngine>(options.threads != 0 ? options.threads : cpus);
+}
+
+} // namespace trueno

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Destructors ignore errors: after a fatal one every call fails, and the process is about to end.
+#include "batch/cuda_memory.hpp"
+
+#include <cstring>
+
+namespace trueno::cuda {
+
+DeviceBuffer::DeviceBuffer(std::size_t size) : size_(size) {
+    driver().cuMemAlloc_v2(&address_, size);
+}
+
+DeviceBuffer::~DeviceBuffer() {
+    driver().cuMemsetD8Async.raw(address_, 0, size_, nullptr);
+    driver().cuStreamSynchronize.raw(nullptr);
+    driver().cuMemFree_v2.raw(address_);
+}
+
+PinnedBuffer::PinnedBuffer(std::size_t size) {
+    void* memory = nullptr;
+    driver().cuMemHostAlloc(&memory, size, 0U);
+    bytes_ = {static_cast<std::uint8_t*>(memory), size};
+    wipe(size);
+}
+
+PinnedBuffer::~PinnedBuffer() {
+    wipe(bytes_.size());
+    driver().cuMemFreeHost.raw(bytes_.data());
+}
+
+void PinnedBuffer::wipe(std::size_t size) const noexcept {
+    explicit_bzero(bytes_.data(), size);
+}
+
+Stream::Stream() {
+    driver().cuStreamCreate(&stream_, unsigned{CU_STREAM_NON_BLOCKING});
+}
+
+Stream::~Stream() {
+    driver().cuStreamSynchronize.raw(stream_);
+    driver().cuStreamDestroy_v2.raw(stream_);
+}
+
+void Stream::upload(CUdeviceptr to, std::span<const std::uint8_t> from) const {
+    if (!from.empty())
+        driver().cuMemcpyHtoDAsync_v2(to, from.data(), from.size(), stream_);
+}
+
+void Stream::download(std::span<std::uint8_t> to, CUdeviceptr from) const {
+    if (!to.empty())
+        driver().cuMemcpyDtoHAsync_v2(to.data(), from, to.size(), stream_);
+}
+
+void Stream::wipe(CUdeviceptr address, std::size_t size) const {
+    driver().cuMemsetD8Async(address, std::uint8_t{0}, size, stream_);
+}
+
+void Stream::wait() const {
+    driver().cuStreamSynchronize(stream_);
+}
+
+} // namespace trueno::cuda
