@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// A PTX file as it was written, with its names resolved. Nothing here knows what an opcode means.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace trueno::ptx {
+
+/// The text is not PTX, or not the PTX that the interpreter runs.
+class LoadError : public std::runtime_error {
+public:
+    LoadError(unsigned line, const std::string& cause)
+        : std::runtime_error("PTX line " + std::to_string(line) + ": " + cause), line_(line) {}
+    [[nodiscard]] unsigned line() const { return line_; }
+
+private:
+    unsigned line_;
+};
+
+inline constexpr std::size_t max_text_size = 16 << 20;
+inline constexpr std::size_t max_variables = 1024;
+inline constexpr std::size_t max_variable_size = 256 << 10;
+
+enum class Space : std::uint8_t { generic, global, shared, local, constant, parameter };
+
+struct Dim3 {
+    std::uint32_t x = 1, y = 1, z = 1;
+    [[nodiscard]] std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+    bool operator==(const Dim3&) const = default;
+};
+
+struct Variable {
+    std::string name;
+    Space space = Space::global;
+    std::uint32_t size = 0;
+    std::uint32_t alignment = 1;
+    bool dynamic = false;              ///< an extern shared array, which the launch sizes
+    std::vector<std::uint8_t> initial; ///< may be shorter than `size`; the rest is zero
+};
+
+struct Register {
+    std::string name;
+    unsigned bits = 0; ///< 1 for a predicate
+};
+
+struct Term {
+    enum class Kind : std::uint8_t { reg, special, immediate, variable, label, sink };
+    Kind kind = Kind::immediate;
+    bool negated = false;    ///< !%p
+    std::uint32_t index = 0; ///< into Kernel::registers, Module::variables or Kernel::instructions
+    std::uint64_t value = 0; ///< the immediate, or the offset in name+offset
+    std::string name;
+};
+
+struct Operand {
+    enum class Form : std::uint8_t { plain, address, vector, pair }; ///< a, [a], {a, b}, a|b
+    Form form = Form::plain;
+    std::vector<Term> terms; ///< never empty
+};
+
+/// From .loc. A line of 0: unknown.
+struct SourceLocation {
+    std::uint32_t file = 0, line = 0;
+};
+
+struct Instruction {
+    std::string opcode;
+    std::vector<std::string> modifiers; ///< without their dots
+    std::optional<Term> guard;
+    std::vector<Operand> operands;
+    unsigned line = 0;
+    SourceLocation source;
+
+    /// "ld.shared.u32"
+    [[nodiscard]] std::string spelling() const;
+};
+
+struct Kernel {
+    std::string name;
+    unsigned line = 0;
+    std::vector<std::uint32_t> parameters; ///< into Module::variables
+    std::vector<Register> registers;       ///< those that are used
+    std::vector<Instruction> instructions;
+    std::optional<Dim3> max_block;      ///< .maxntid, which bounds only the product
+    std::optional<Dim3> required_block; ///< .reqntid
+};
+
+struct Module {
+    unsigned version = 0;            ///< 63 for ".version 6.3"
+    unsigned target = 0;             ///< 75 for ".target sm_75"
+    std::vector<Variable> variables; ///< of every scope, parameters included
+    std::vector<Kernel> kernels;
+    std::map<std::uint32_t, std::string> files; ///< from .file
+};
+
+/// Throws LoadError. Safe on any input.
+Module parse(std::string_view text);
+
+} // namespace trueno::ptx

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ptx/program.hpp"
+
+#include "ptx/decoder.hpp"
+
+namespace trueno::ptx {
+
+Program::Program(Module module) : module_(std::move(module)) {
+    Opcodes opcodes;
+    add_arithmetic_opcodes(opcodes);
+    add_bit_opcodes(opcodes);
+    add_move_opcodes(opcodes);
+    add_memory_opcodes(opcodes);
+    add_warp_opcodes(opcodes);
+    for (const Kernel& kernel : module_.kernels)
+        kernels_.push_back(Decoder(module_, kernel).decode(opcodes));
+}
+
+const KernelCode* Program::find(std::string_view name) const {
+    for (const KernelCode& code : kernels_)
+        if (code.kernel->name == name)
+            return &code;
+    return nullptr;
+}
+
+std::span<std::uint8_t> Program::storage(std::uint32_t variable) {
+    const Variable& declared = module_.variables.at(variable);
+    if (storage_.size() <= variable)
+        storage_.resize(variable + 1);
+    if (storage_[variable].empty()) {
+        storage_[variable] = declared.initial;
+        storage_[variable].resize(declared.size);
+    }
+    return storage_[variable];
+}
+
+} // namespace trueno::ptx
