@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "driver.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+#include <mutex>
+
+namespace trueno::emu {
+namespace {
+
+/// Its destructor does nothing, since a program's own static objects may still call the driver
+/// at exit. shut_down() runs after them all.
+union Storage {
+    constexpr Storage() : driver() {}
+    ~Storage() {}
+    std::optional<Driver> driver;
+};
+
+constinit std::mutex lock;
+constinit Storage storage;
+constinit bool shutting_down = false;
+constinit std::atomic<pid_t> owner = 0;
+constinit thread_local std::optional<CUdevice> current_device;
+
+/// Checked without the lock, which a thread that the child lacks may hold.
+bool forked() {
+    return owner != 0 && owner != getpid();
+}
+
+[[gnu::destructor]] void shut_down() {
+    if (forked())
+        return;
+    const std::scoped_lock held(lock);
+    shutting_down = true;
+    if (storage.driver)
+        storage.driver->write_report();
+    storage.driver.reset();
+}
+
+CUresult attempt(const char* function, void (*run)(Driver&, const void*), const void* body) {
+    try {
+        if (!storage.driver)
+            storage.driver.emplace();
+        storage.driver->inject_failure(function);
+        run(*storage.driver, body);
+        return CUDA_SUCCESS;
+    } catch (const Error& error) {
+        if (*error.what() != '\0')
+            complain(function, error.what());
+        return error.code();
+    } catch (const std::bad_alloc&) {
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    } catch (const std::exception& error) {
+        complain(function, error.what());
+        return CUDA_ERROR_UNKNOWN;
+    }
+}
+
+} // namespace
+
+CUresult enter(const char* function, void (*run)(Driver&, const void*), const void* body) noexcept {
+    if (forked()) {
+        complain(function, "CUDA cannot be used in a child that was forked after cuInit");
+        return CUDA_ERROR_NOT_INITIALIZED;
+    }
+    const std::scoped_lock held(lock);
+    if (shutting_down)
+        return CUDA_ERROR_DEINITIALIZED;
+    const CUresult result = attempt(function, run, body);
+    if (storage.driver && storage.driver->initialised) {
+        owner = getpid();
+        storage.driver->note_failure(result);
+    }
+    return result;
+}
+
+void Driver::require_initialised() const {
+    require(initialised, "cuInit has not succeeded", CUDA_ERROR_NOT_INITIALIZED);
+}
+
+Device& Driver::device(CUdevice ordinal) {
+    require_initialised();
+    if (ordinal < 0 || ordinal >= knobs.devices)
+        throw Error(CUDA_ERROR_INVALID_DEVICE);
+    return devices_[ordinal];
+}
+
+std::optional<CUdevice> Driver::current() const {
+    require_initialised();
+    return current_device;
+}
+
+void Driver::set_current(std::optional<CUdevice> ordinal) {
+    require_initialised();
+    current_device = ordinal;
+}
+
+Context& Driver::context() {
+    const std::optional<CUdevice> ordinal = current();
+    if (!ordinal)
+        throw Error(CUDA_ERROR_INVALID_CONTEXT, "this thread has no current context");
+    Device& chosen = device(*ordinal);
+    if (!chosen.context)
+        throw Error(CUDA_ERROR_CONTEXT_IS_DESTROYED, "this thread's context has been released");
+    if (chosen.sticky != CUDA_SUCCESS)
+        throw Error(chosen.sticky);
+    return *chosen.context;
+}
+
+/// Far apart, never reused, and aligned no better than the driver promises.
+CUdeviceptr Driver::new_device_address(std::size_t size) {
+    constexpr CUdeviceptr gap = 1 << 24;
+    const CUdeviceptr address = next_address_ + 256;
+    next_address_ += (size / gap + 2) * gap;
+    return address;
+}
+
+void Driver::inject_failure(std::string_view function) {
+    if (function.substr(0, function.find('_')) == knobs.fail_function &&
+        ++watched_calls_ == knobs.fail_call)
+        throw Error(knobs.fail_code, "failing, as TRUENO_EMU_FAIL asks");
+}
+
+void Driver::note_failure(CUresult code) {
+    if (!find_error(code)->sticky)
+        return;
+    // A thread with no context cannot say which device was lost.
+    for (CUdevice ordinal = 0; ordinal < knobs.devices; ++ordinal)
+        if (current_device.value_or(ordinal) == ordinal && devices_[ordinal].sticky == CUDA_SUCCESS)
+            devices_[ordinal].sticky = code;
+}
+
+/// What a context takes with it still counts as live: the program never freed it.
+void Driver::count_leftovers(const Context& context) {
+    const Memory& memory = context.memory;
+    const auto dirty = [](const auto& entry) { return entry.second.dirty(); };
+    counters["live_allocations"] += memory.device.size() + memory.pinned.size();
+    counters["live_streams"] += context.streams.size();
+    counters["live_events"] += context.events.size();
+    counters["live_modules"] += context.modules.size();
+    counters["dirty_frees"] += std::count_if(memory.device.begin(), memory.device.end(), dirty) +
+                               std::count_if(memory.pinned.begin(), memory.pinned.end(), dirty);
+}
+
+void Driver::destroy_context(Device& device) {
+    if (device.context)
+        count_leftovers(*device.context);
+    device.context.reset();
+}
+
+void Driver::write_report() {
+    if (knobs.report.empty())
+        return;
+    for (const char* key : {"launches", "warp_instructions", "live_allocations", "live_streams",
+                            "live_events", "live_modules", "live_contexts", "dirty_frees"})
+        counters.try_emplace(key);
+    for (const Device& device : devices_) {
+        if (device.context) {
+            ++counters["live_contexts"];
+            count_leftovers(*device.context);
+        }
+    }
+    std::ofstream file(knobs.report);
+    for (const auto& [key, value] : counters)
+        file << key << ' ' << std::to_string(value) << '\n';
+    if (!file.flush())
+        complain("TRUENO_EMU_REPORT", "the report could not be written");
+}
+
+Context::~Context() {
+    for (const auto& stream : busy_)
+        stream->abandon();
+}
+
+Stream& Context::stream(CUstream handle) {
+    return handle == nullptr || handle == CU_STREAM_LEGACY ? *default_stream_
+                                                           : *streams.get(handle);
+}
+
+std::vector<Mark> Context::implicit_waits(const Stream& stream) {
+    std::erase_if(busy_, [](const auto& other) { return other->idle(); });
+    std::vector<Mark> waits;
+    for (const auto& other : busy_)
+        if (other.get() != &stream && stream.blocking() && other->blocking() &&
+            (other == default_stream_ || &stream == default_stream_.get()))
+            waits.push_back(other->end());
+    return waits;
+}
+
+Mark Context::submit(CUstream handle, std::function<void()> action, const Mark& after) {
+    Stream& target = stream(handle);
+    std::vector<Mark> waits = implicit_waits(target);
+    waits.push_back(after);
+    if (target.idle())
+        busy_.push_back(target.shared_from_this());
+    target.submit(std::move(action), std::move(waits));
+    return target.end();
+}
+
+/// The newest stream goes first, to upset any order that the program did not ask for.
+void Context::synchronise() {
+    for (auto stream = busy_.rbegin(); stream != busy_.rend(); ++stream)
+        (*stream)->end().reach();
+}
+
+} // namespace trueno::emu

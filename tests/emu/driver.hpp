@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The emulated driver's state, and the way into it.
+//
+// One lock covers all of it and is held for the whole of each call. Kernels and copies run under
+// that lock, in the thread that waits for them: the library has no threads of its own.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "error.hpp"
+#include "knobs.hpp"
+#include "memory.hpp"
+#include "ptx/program.hpp"
+#include "stream.hpp"
+
+namespace trueno::emu {
+
+inline constexpr int multiprocessors = 2;
+inline constexpr int threads_per_multiprocessor = 1024;
+inline constexpr int blocks_per_multiprocessor = 16;
+inline constexpr int default_shared_limit = 48 << 10;
+inline constexpr int shared_limit = 64 << 10;
+
+/// Handles are numbers that are never used twice, so a stale or foreign one is always noticed.
+template <typename Handle, typename Object>
+struct Table : std::map<Handle, Object> {
+    Object& get(Handle handle) {
+        const auto found = this->find(handle);
+        if (found == this->end())
+            throw Error(CUDA_ERROR_INVALID_HANDLE,
+                        "the handle is not a live one of this kind in this context");
+        return found->second;
+    }
+
+    void remove(Handle handle) {
+        get(handle);
+        this->erase(handle);
+    }
+};
+
+struct Function {
+    CUmodule module;
+    std::shared_ptr<ptx::Program> program;
+    const ptx::KernelCode* code;
+    int dynamic_shared_limit;
+};
+
+class Context {
+public:
+    Context() = default;
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+    ~Context();
+
+    Memory memory;
+    Table<CUstream, std::shared_ptr<Stream>> streams;
+    Table<CUevent, Event> events;
+    Table<CUmodule, std::shared_ptr<ptx::Program>> modules;
+    Table<CUfunction, Function> functions;
+
+    Stream& stream(CUstream handle);
+    /// What new work in `stream` must follow, by the rules of the default stream.
+    std::vector<Mark> implicit_waits(const Stream& stream);
+    Mark submit(CUstream handle, std::function<void()> action, const Mark& after = {});
+    void synchronise();
+
+private:
+    std::shared_ptr<Stream> default_stream_ = std::make_shared<Stream>(true);
+    /// Those that have been given work. A destroyed stream's work still runs.
+    std::vector<std::shared_ptr<Stream>> busy_;
+};
+
+struct Device {
+    std::optional<Context> context; ///< the primary one, while it is retained
+    unsigned retains = 0;
+    unsigned flags = 0;
+    CUresult sticky = CUDA_SUCCESS; ///< outlasts the context
+};
+
+class Driver {
+public:
+    Driver() : knobs(read_knobs()), devices_(knobs.devices) {}
+
+    const Knobs knobs;
+    bool initialised = false;
+    std::map<std::string, std::uint64_t> counters; ///< for the report
+    std::uint64_t suspect_launches = 0;            ///< of kernels that Knobs::corrupt_kernel names
+
+    void require_initialised() const;
+    Device& device(CUdevice ordinal);
+
+    /// The calling thread's context. Throws Error if there is none, or it has a sticky error.
+    Context& context();
+    [[nodiscard]] std::optional<CUdevice> current() const;
+    void set_current(std::optional<CUdevice> ordinal);
+    void destroy_context(Device& device);
+
+    template <typename Handle>
+    Handle new_handle() {
+        return reinterpret_cast<Handle>(next_handle_ += 16);
+    }
+    CUdeviceptr new_device_address(std::size_t size);
+
+    void inject_failure(std::string_view function);
+    void note_failure(CUresult code);
+    void write_report();
+
+private:
+    void count_leftovers(const Context& context);
+
+    std::vector<Device> devices_;
+    std::uintptr_t next_handle_ = 1 << 20;
+    CUdeviceptr next_address_ = CUdeviceptr{2} << 56; ///< faults if the host dereferences it
+    std::uint64_t watched_calls_ = 0;
+};
+
+/// Runs the body of the exported `function` under the lock, and turns exceptions into results.
+CUresult enter(const char* function, void (*run)(Driver&, const void*), const void* body) noexcept;
+
+/// A body that takes a Context gets the current one, and so needs one.
+template <typename Body>
+CUresult call(const char* function, const Body& body) {
+    const auto run = [](Driver& driver, const void* erased) {
+        const Body& typed = *static_cast<const Body*>(erased);
+        if constexpr (std::is_invocable_v<Body, Context&>)
+            typed(driver.context());
+        else
+            typed(driver);
+    };
+    return enter(function, run, &body);
+}
+
+} // namespace trueno::emu
