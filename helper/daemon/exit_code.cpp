@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "daemon/exit_code.hpp"
+
+#include <fmt/core.h>
+
+#include "batch/engine.hpp"
+#include "daemon/netlink.hpp"
+#include "daemon/options.hpp"
+#include "daemon/ring_error.hpp"
+
+namespace trueno {
+namespace {
+
+ExitCode code_for(RingError::Cause cause) {
+    switch (cause) {
+    case RingError::Cause::no_module:
+        return ExitCode::no_module;
+    case RingError::Cause::permission:
+        return ExitCode::permission;
+    case RingError::Cause::version:
+        return ExitCode::version;
+    case RingError::Cause::busy:
+        return ExitCode::busy;
+    case RingError::Cause::displaced:
+        return ExitCode::displaced;
+    case RingError::Cause::other:
+        break;
+    }
+    return ExitCode::error;
+}
+
+} // namespace
+
+Verdict verdict_on(const std::exception_ptr& error) {
+    try {
+        std::rethrow_exception(error);
+    } catch (const UsageError& e) {
+        return {ExitCode::usage, fmt::format("{} (see --help)", e.what())};
+    } catch (const RingError& e) {
+        return {code_for(e.cause()), e.what()};
+    } catch (const FamilyMissing&) {
+        return {ExitCode::no_module, explain_no_module("its netlink family")};
+    } catch (const EngineUnavailable& e) {
+        return {ExitCode::engine_unavailable,
+                fmt::format("{} (swap works without a helper, and '--engine cpu' needs no GPU)",
+                            e.what())};
+    } catch (const EngineFailure& e) {
+        return {
+            ExitCode::engine_failure,
+            fmt::format("the engine failed: {} (nothing is lost; restart the helper)", e.what())};
+    } catch (const std::exception& e) {
+        return {ExitCode::error, e.what()};
+    } catch (...) {
+        return {ExitCode::error, "an unknown exception"};
+    }
+}
+
+} // namespace trueno

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "daemon/netlink_message.hpp"
+
+#include <array>
+#include <cstddef>
+
+#include <fmt/core.h>
+#include <netlink/attr.h>
+#include <netlink/genl/genl.h>
+#include <netlink/msg.h>
+
+#include "daemon/printable.hpp"
+
+namespace trueno {
+namespace {
+
+template <std::size_t Max>
+using Policy = std::array<nla_policy, Max + 1>;
+
+constexpr auto family_policy = [] {
+    Policy<TRUENO_ATTR_MAX> policy{};
+    for (const auto id :
+         {TRUENO_ATTR_EVENT, TRUENO_ATTR_HELPER_STATE, TRUENO_ATTR_PID, TRUENO_ATTR_BATCHES,
+          TRUENO_ATTR_BATCH_PAGES, TRUENO_ATTR_IN_FLIGHT, TRUENO_ATTR_DEVICE})
+        policy[id] = {NLA_U32, sizeof(std::uint32_t), sizeof(std::uint32_t)};
+    for (const auto id :
+         {TRUENO_ATTR_RING_BYTES, TRUENO_ATTR_STAGED_PAGES, TRUENO_ATTR_HELPER_PAGES,
+          TRUENO_ATTR_FALLBACK_PAGES, TRUENO_ATTR_REJECTED_PAGES})
+        policy[id] = {NLA_U64, sizeof(std::uint64_t), sizeof(std::uint64_t)};
+    for (const auto id : {TRUENO_ATTR_ENGINE, TRUENO_ATTR_ALGORITHM, TRUENO_ATTR_SIMD})
+        policy[id] = {NLA_STRING, 1, 0};
+    return policy;
+}();
+
+constexpr auto controller_policy = [] {
+    Policy<CTRL_ATTR_FAMILY_ID> policy{};
+    policy[CTRL_ATTR_FAMILY_ID] = {NLA_U16, sizeof(std::uint16_t), sizeof(std::uint16_t)};
+    return policy;
+}();
+
+/// The checked attributes of a message, which must outlive them. It has none if it is malformed
+/// or carries another command. An absent attribute reads as zero or empty.
+template <std::size_t Count>
+class Attributes {
+public:
+    Attributes(MessageBytes message, int command, const std::array<nla_policy, Count>& policy) {
+        if (message.size() < NLMSG_HDRLEN + GENL_HDRLEN ||
+            reinterpret_cast<std::uintptr_t>(message.data()) % alignof(nlmsghdr) != 0)
+            return;
+        // libnl only reads the message, but does not say const.
+        auto* header = reinterpret_cast<nlmsghdr*>(const_cast<std::uint8_t*>(message.data()));
+        if (header->nlmsg_len > message.size() ||
+            genlmsg_parse(header, 0, table_.data(), Count - 1, policy.data()) < 0 ||
+            genlmsg_hdr(header)->cmd != command)
+            table_ = {};
+    }
+
+    [[nodiscard]] bool has(int id) const { return table_[id] != nullptr; }
+    [[nodiscard]] std::uint16_t u16(int id) const { return has(id) ? nla_get_u16(table_[id]) : 0; }
+    [[nodiscard]] std::uint32_t u32(int id) const { return has(id) ? nla_get_u32(table_[id]) : 0; }
+    [[nodiscard]] std::uint64_t u64(int id) const { return has(id) ? nla_get_u64(table_[id]) : 0; }
+    [[nodiscard]] std::string text(int id) const {
+        return has(id) ? nla_get_string(table_[id]) : "";
+    }
+
+private:
+    std::array<nlattr*, Count> table_{};
+};
+
+std::string state_name(std::uint32_t state) {
+    switch (state) {
+    case TRUENO_HELPER_NONE:
+        return "none";
+    case TRUENO_HELPER_READY:
+        return "ready";
+    case TRUENO_HELPER_STALLED:
+        return "stalled";
+    default:
+        return std::to_string(state);
+    }
+}
+
+} // namespace
+
+std::optional<HelperStatus> parse_helper_status(MessageBytes message) {
+    const Attributes found(message, TRUENO_CMD_GET_HELPER, family_policy);
+    if (!found.has(TRUENO_ATTR_HELPER_STATE))
+        return std::nullopt;
+    return HelperStatus{.state = found.u32(TRUENO_ATTR_HELPER_STATE),
+                        .ring_bytes = found.u64(TRUENO_ATTR_RING_BYTES),
+                        .pid = found.u32(TRUENO_ATTR_PID),
+                        .engine = found.text(TRUENO_ATTR_ENGINE),
+                        .batches = found.u32(TRUENO_ATTR_BATCHES),
+                        .batch_pages = found.u32(TRUENO_ATTR_BATCH_PAGES),
+                        .in_flight = found.u32(TRUENO_ATTR_IN_FLIGHT)};
+}
+
+std::optional<DeviceStatus> parse_device_status(MessageBytes message) {
+    const Attributes found(message, TRUENO_CMD_GET_DEVICE, family_policy);
+    if (!found.has(TRUENO_ATTR_DEVICE))
+        return std::nullopt;
+    return DeviceStatus{.device = found.u32(TRUENO_ATTR_DEVICE),
+                        .algorithm = found.text(TRUENO_ATTR_ALGORITHM),
+                        .simd = found.text(TRUENO_ATTR_SIMD),
+                        .staged_pages = found.u64(TRUENO_ATTR_STAGED_PAGES),
+                        .helper_pages = found.u64(TRUENO_ATTR_HELPER_PAGES),
+                        .fallback_pages = found.u64(TRUENO_ATTR_FALLBACK_PAGES),
+                        .rejected_pages = found.u64(TRUENO_ATTR_REJECTED_PAGES)};
+}
+
+std::optional<Event> parse_event(MessageBytes message) {
+    const Attributes found(message, TRUENO_CMD_EVENT, family_policy);
+    const std::uint32_t kind = found.u32(TRUENO_ATTR_EVENT);
+    if (kind < TRUENO_EVENT_HELPER_ATTACHED || kind > TRUENO_EVENT_RESULT_REJECTED)
+        return std::nullopt;
+    return Event{.kind = static_cast<trueno_nl_event>(kind),
+                 .pid = found.u32(TRUENO_ATTR_PID),
+                 .device = found.u32(TRUENO_ATTR_DEVICE),
+                 .rejected_pages = found.u64(TRUENO_ATTR_REJECTED_PAGES)};
+}
+
+bool announces_removal(MessageBytes message, int family) {
+    const Attributes found(message, CTRL_CMD_DELFAMILY, controller_policy);
+    return found.has(CTRL_ATTR_FAMILY_ID) && found.u16(CTRL_ATTR_FAMILY_ID) == family;
+}
+
+std::string describe(const HelperStatus& status) {
+    std::string line =
+        fmt::format("helper state={} ring_bytes={}", state_name(status.state), status.ring_bytes);
+    // The engine's name may hold spaces, so it ends the line.
+    if (status.state != TRUENO_HELPER_NONE)
+        line += fmt::format(" pid={} batches={} batch_pages={} in_flight={} engine={}", status.pid,
+                            status.batches, status.batch_pages, status.in_flight,
+                            printable(status.engine));
+    return line;
+}
+
+std::string describe(const DeviceStatus& status) {
+    return fmt::format("zram{} algorithm={} simd={} staged_pages={} helper_pages={} "
+                       "fallback_pages={} rejected_pages={}",
+                       status.device, printable(status.algorithm), printable(status.simd),
+                       status.staged_pages, status.helper_pages, status.fallback_pages,
+                       status.rejected_pages);
+}
+
+std::string describe(const Event& event) {
+    switch (event.kind) {
+    case TRUENO_EVENT_HELPER_ATTACHED:
+        return fmt::format("attached pid={}", event.pid);
+    case TRUENO_EVENT_HELPER_DETACHED:
+        return fmt::format("detached pid={}", event.pid);
+    case TRUENO_EVENT_HELPER_STALLED:
+        return fmt::format("stalled pid={}", event.pid);
+    case TRUENO_EVENT_HELPER_RESUMED:
+        return fmt::format("resumed pid={}", event.pid);
+    case TRUENO_EVENT_RESULT_REJECTED:
+        return fmt::format("rejected device=zram{} pages={}", event.device, event.rejected_pages);
+    }
+    return "unknown";
+}
+
+} // namespace trueno

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The command line of trueno-zramd.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "batch/engine.hpp"
+
+namespace trueno {
+
+class UsageError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+enum class Action { serve, status, events, print };
+enum class EngineKind { cuda, cpu };
+
+struct Options {
+    Action action = Action::serve;
+    std::string text; ///< for Action::print: the help or the version
+    EngineKind engine = EngineKind::cuda;
+    CudaOptions cuda;
+    CpuOptions cpu;
+    std::uint32_t batches = 0;
+    std::uint32_t batch_pages = 0;
+};
+
+/// `arguments` leaves out the program's name. Throws UsageError.
+Options parse_options(const std::vector<std::string>& arguments);
+
+} // namespace trueno
