@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# gpu-check, and a library of all of it but main() for the tests.
+if(NOT TRUENO_CUDA_ROOT)
+  return()
+endif()
+find_package(CLI11 REQUIRED)
+
+add_library(trueno_gpu_check STATIC
+  bare_kernels.cpp checks.cpp edge_cases.cpp real_pages.cpp throughput.cpp)
+target_link_libraries(trueno_gpu_check PUBLIC trueno_batch fmt::fmt-header-only)
+
+# It is carried to machines that have only a C library and NVIDIA's driver. Our copy of the C++
+# library stays private, so that it cannot stand in for one that the driver loads.
+add_executable(gpu-check main.cpp)
+target_link_libraries(gpu-check PRIVATE trueno_gpu_check CLI11::CLI11)
+target_link_options(gpu-check PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
