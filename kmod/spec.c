@@ -4,11 +4,13 @@
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/slab.h>
-#include <linux/string.h>
+#include <linux/string_helpers.h>
 
 #include "backend_lz4.h"
 #include "simd.h"
 #include "spec.h"
+
+#define QUOTED_LEN 24
 
 /* The first is the default. */
 static const struct tz_algorithm algorithms[] = {
@@ -31,7 +33,11 @@ static const char *const key_names[TZ_NR_KEYS] = {
 /* The user's word is escaped and cut, so that the cause fits and the line stays one line. */
 static int refuse(char *error, const char *word, const char *cause)
 {
-	scnprintf(error, TZ_SPEC_ERROR_LEN, "\"%*pEhpc\" %s", (int)strnlen(word, 24), word, cause);
+	char escaped[4 * QUOTED_LEN + 1] = "";
+
+	string_escape_mem(word, strnlen(word, QUOTED_LEN), escaped, sizeof(escaped) - 1,
+			  ESCAPE_HEX | ESCAPE_NAP, NULL);
+	scnprintf(error, TZ_SPEC_ERROR_LEN, "\"%s\" %s", escaped, cause);
 	return -EINVAL;
 }
 

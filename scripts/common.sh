@@ -5,7 +5,9 @@
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Kernels, the CUDA compiler and the page corpus outlive a checkout.
 CACHE=${TRUENO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/trueno_zram}
-export TOP CACHE
+CUDA_WHEELS=$CACHE/cuda-13.0
+LINTERS=$CACHE/linters-1
+export TOP CACHE CUDA_WHEELS LINTERS
 
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make demo             swap through the driver in a virtual machine
+#   make test [ONLY=P]    lint and all tests, or those that match a pattern such as 'user *'
+#   make soak             the full-size swap runs on the debug kernel
+#   make lint
+#   make module [KVER=V]  build/V/trueno_zram.ko; V is the running kernel unless given
+#   make tools            build/bin/, and build/emu/libcuda.so.1 for tests
+#   make gpu-check        build/bin/gpu-check, to run on a machine with a GPU
+#
+# demo, test, soak and lint install what they need on Debian 12; the others install nothing.
+# CUDA_ROOT names the CUDA Toolkit where it is not found, and "none" builds without it.
+
+KVER ?= $(shell uname -r)
+JOBS ?= $(shell nproc)
+CMAKE_DIR := build/cmake
+
+.PHONY: all module tools gpu-check demo test soak lint configure everything setup clean
+.NOTPARALLEL:
+
+all: module tools
+
+module:
+	@scripts/build-module '$(KVER)'
+
+configure:
+	@cmake -S . -B $(CMAKE_DIR) -G Ninja --log-level=WARNING -DTRUENO_OUTPUT='$(CURDIR)/build' \
+		-DTRUENO_CUDA_ROOT="$$(scripts/cuda-root)" $(CMAKE_FLAGS) >/dev/null
+
+tools gpu-check: configure
+	@cmake --build $(CMAKE_DIR) -j$(JOBS) --target $@
+
+setup:
+	@scripts/setup
+
+demo: setup tools
+	@cmake --build $(CMAKE_DIR) -j$(JOBS) --target swap-load
+	@TRUENO_CORPUS="$$(scripts/corpus)" scripts/vm tests/vm/demo
+
+test soak lint: CMAKE_FLAGS += -DTRUENO_WERROR=ON
+
+everything: configure
+	@cmake --build $(CMAKE_DIR) -j$(JOBS) -- --quiet
+
+test: setup everything
+	@tests/run $(if $(ONLY),'$(ONLY)')
+
+soak: setup everything
+	@tests/run 'soak *'
+
+lint: setup configure
+	@tests/run 'lint *'
+
+clean:
+	rm -rf build

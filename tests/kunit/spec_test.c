@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ctype.h>
+
+#include "simd.h"
+#include "spec.h"
+#include "suite.h"
+
+struct fixture {
+	struct tz_spec spec;
+	char error[TZ_SPEC_ERROR_LEN];
+	char shown[TZ_SPEC_LEN];
+};
+
+static int set_up(struct kunit *test)
+{
+	struct fixture *f = tz_test_alloc(test, sizeof(*f));
+
+	tz_spec_init(&f->spec);
+	test->priv = f;
+	return 0;
+}
+
+static const char *shown(struct fixture *f)
+{
+	tz_spec_format(&f->spec, f->shown);
+	return f->shown;
+}
+
+static int set_algorithm(struct fixture *f, const char *input)
+{
+	return tz_spec_set_algorithm(&f->spec, input, f->error);
+}
+
+static int set_params(struct fixture *f, const char *input)
+{
+	return tz_spec_set_params(&f->spec, input, f->error);
+}
+
+static void defaults(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct tz_config config = tz_spec_resolve(&f->spec);
+	char list[64];
+
+	KUNIT_EXPECT_STREQ(test, config.algorithm->ops->name, "lz4");
+	KUNIT_EXPECT_EQ(test, config.simd, tz_simd_best());
+	KUNIT_EXPECT_EQ(test, config.backend, TZ_BACKEND_CPU);
+	KUNIT_EXPECT_EQ(test, config.batch, 1024);
+	KUNIT_EXPECT_EQ(test, config.level, ZCOMP_PARAM_NO_LEVEL);
+	tz_spec_list(&f->spec, list, sizeof(list));
+	KUNIT_EXPECT_STREQ(test, list, "[lz4]\x20\n");
+}
+
+static void every_key_is_read_and_shown_as_written(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct tz_config config;
+
+	KUNIT_ASSERT_EQ(test, set_algorithm(f, "lz4:level=-3:batch=07:simd=scalar:backend=gpu\n"),
+			0);
+	config = tz_spec_resolve(&f->spec);
+	KUNIT_EXPECT_EQ(test, config.simd, TZ_SIMD_SCALAR);
+	KUNIT_EXPECT_EQ(test, config.backend, TZ_BACKEND_GPU);
+	KUNIT_EXPECT_EQ(test, config.batch, 7);
+	KUNIT_EXPECT_EQ(test, config.level, -3);
+	KUNIT_EXPECT_STREQ(test, shown(f), "lz4:level=-3:batch=07:simd=scalar:backend=gpu");
+}
+
+static const struct refusal {
+	int (*set)(struct fixture *f, const char *input);
+	const char *input;
+	const char *cause;
+} refusals[] = {
+	{ set_algorithm, "", "\"\" is no algorithm" },
+	{ set_algorithm, "LZ4", "\"LZ4\" is no algorithm" },
+	{ set_algorithm, "lz4:", "\"\" is no key" },
+	{ set_algorithm, "lz4:gpu", "\"gpu\" is no key" },
+	{ set_algorithm, "lz4:backend", "\"backend\" needs a value" },
+	{ set_algorithm, "lz4:backend=", "\"backend\" needs a value" },
+	{ set_algorithm, "lz4:backend=tpu", "\"tpu\" is no backend" },
+	{ set_algorithm, "lz4:backend=gpu,batch=4", "\"gpu,batch=4\" is no backend" },
+	{ set_algorithm, "lz4:backend=gpu:backend=cpu", "\"backend\" is given twice" },
+	{ set_algorithm, "lz4:simd=mmx", "\"mmx\" is no simd" },
+	{ set_algorithm, "lz4:simd=neon", "\"neon\" is not available" },
+	{ set_algorithm, "lz4:batch=0", "\"0\" is no batch: use 1 to 16384" },
+	{ set_algorithm, "lz4:batch=16385", "\"16385\" is no batch" },
+	{ set_algorithm, "lz4:batch=4294967297", "\"4294967297\" is no batch" },
+	{ set_algorithm, "lz4:batch=1k", "\"1k\" is no batch" },
+	{ set_algorithm, "lz4:level=1.5", "\"1.5\" is no level" },
+	{ set_algorithm, "lz4 backend=gpu", "\" backend=gpu\" starts with a space" },
+	{ set_algorithm, "lz4\r\n", "\"\\x0d\" starts with" },
+	{ set_algorithm, "lz4:batch=5\n:level=1", "\"\\x0a:level=1\" starts with" },
+	{ set_algorithm, "\xef\xbb\xbflz4", "\"\\xef\\xbb\\xbflz4\" starts with" },
+	{ set_params, "gpu", "\"gpu\" needs a value" },
+	{ set_params, "backend=gpu level=", "\"level\" needs a value" },
+	{ set_params, "backend=tpu", "\"tpu\" is no backend" },
+	{ set_params, "algo=zstd level=3", "\"zstd\" is not the algorithm" },
+	{ set_params, "priority=1", "\"1\" is no priority" },
+	{ set_params, "dict=/etc/dict", "\"dict\" is not supported" },
+};
+
+static void describe_refusal(const struct refusal *refusal, char *name)
+{
+	snprintf(name, KUNIT_PARAM_DESC_SIZE, "%*pEhpc", (int)strlen(refusal->input),
+		 refusal->input);
+}
+
+KUNIT_ARRAY_PARAM(refusal, refusals, describe_refusal);
+
+static void bad_input_names_its_cause_and_changes_nothing(struct kunit *test)
+{
+	const struct refusal *refusal = test->param_value;
+	struct fixture *f = test->priv;
+
+	KUNIT_ASSERT_EQ(test, set_algorithm(f, "lz4:backend=async"), 0);
+	KUNIT_EXPECT_EQ(test, refusal->set(f, refusal->input), -EINVAL);
+	KUNIT_EXPECT_TRUE_MSG(test, strstarts(f->error, refusal->cause), "%s", f->error);
+	KUNIT_EXPECT_STREQ(test, shown(f), "lz4:backend=async");
+}
+
+static void the_length_limit_is_that_of_stock_zram(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	char input[129] = "lz4:level=";
+
+	memset(input + 10, '0', 117);
+	KUNIT_EXPECT_EQ(test, set_algorithm(f, input), 0);
+	KUNIT_EXPECT_STREQ(test, shown(f), input);
+	input[127] = '0';
+	KUNIT_EXPECT_EQ(test, set_algorithm(f, input), -E2BIG);
+}
+
+static void params_take_the_same_keys(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	KUNIT_ASSERT_EQ(test, set_params(f, " algo=lz4 unknown=1 batch=8  backend=gpu\n"), 0);
+	KUNIT_EXPECT_STREQ(test, shown(f), "lz4:backend=gpu:batch=8");
+
+	/* Each write replaces the whole set. */
+	KUNIT_ASSERT_EQ(test, set_params(f, "priority=0 level=2"), 0);
+	KUNIT_EXPECT_STREQ(test, shown(f), "lz4");
+	KUNIT_EXPECT_EQ(test, tz_spec_resolve(&f->spec).backend, TZ_BACKEND_CPU);
+	KUNIT_EXPECT_EQ(test, tz_spec_resolve(&f->spec).level, 2);
+}
+
+static void the_later_write_holds(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	KUNIT_ASSERT_EQ(test, set_algorithm(f, "lz4:backend=async"), 0);
+	KUNIT_ASSERT_EQ(test, set_params(f, "algo=lz4:backend=async backend=gpu batch=8"), 0);
+	KUNIT_EXPECT_STREQ(test, shown(f), "lz4:backend=gpu:batch=8");
+	KUNIT_ASSERT_EQ(test, set_algorithm(f, "lz4:backend=cpu"), 0);
+	KUNIT_EXPECT_STREQ(test, shown(f), "lz4:backend=cpu:batch=8");
+}
+
+static void make_soup(char *input, size_t size, struct rnd_state *random, const char *separator)
+{
+	static const char *const words[] = {
+		"backend=gpu", "backend=async", "simd=auto", "simd=scalar", "batch=9",
+		"batch=16384", "level=-1", "level=4", "algo=lz4", "batch=", "=", ":", "\"", "\n",
+		"\xe9", "%s", "99999999999999999999999999999999999999",
+	};
+
+	for (int i = prandom_u32_state(random) % 5; i > 0; i--) {
+		if (prandom_u32_state(random) % 8)
+			strlcat(input, separator, size);
+		strlcat(input, words[prandom_u32_state(random) % ARRAY_SIZE(words)], size);
+	}
+}
+
+/* What is shown means the same when written back; a refusal is one line and changes nothing. */
+static void any_input_is_refused_or_reads_back(struct kunit *test)
+{
+	struct fixture *f = test->priv, *again = tz_test_alloc(test, sizeof(*again));
+	unsigned int accepted = 0;
+	struct rnd_state random;
+
+	prandom_seed_state(&random, 2);
+	for (int round = 0; round < 4000; round++) {
+		char input[200] = "", before[TZ_SPEC_LEN];
+		bool params = round % 2;
+		struct tz_config a, b;
+
+		strscpy(before, shown(f));
+		strscpy(input, params ? "" : "lz4");
+		make_soup(input, sizeof(input), &random, params ? " " : ":");
+		if (params ? set_params(f, input) : set_algorithm(f, input)) {
+			KUNIT_ASSERT_STREQ_MSG(test, shown(f), before, "round %d", round);
+			for (const char *c = f->error; *c; c++)
+				KUNIT_ASSERT_TRUE(test, isascii(*c) && isprint(*c));
+			continue;
+		}
+		accepted++;
+		tz_spec_init(&again->spec);
+		KUNIT_ASSERT_EQ_MSG(test, set_algorithm(again, shown(f)), 0, "round %d", round);
+		a = tz_spec_resolve(&f->spec);
+		b = tz_spec_resolve(&again->spec);
+		KUNIT_ASSERT_TRUE_MSG(test, a.simd == b.simd && a.backend == b.backend &&
+				      a.batch == b.batch, "round %d", round);
+	}
+	KUNIT_EXPECT_GT(test, accepted, 500);
+	KUNIT_EXPECT_LT(test, accepted, 3500);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(defaults),
+	KUNIT_CASE(every_key_is_read_and_shown_as_written),
+	KUNIT_CASE_PARAM(bad_input_names_its_cause_and_changes_nothing, refusal_gen_params),
+	KUNIT_CASE(the_length_limit_is_that_of_stock_zram),
+	KUNIT_CASE(params_take_the_same_keys),
+	KUNIT_CASE(the_later_write_holds),
+	KUNIT_CASE(any_input_is_refused_or_reads_back),
+	{}
+};
+
+TZ_SUITE(spec, cases, set_up, NULL);

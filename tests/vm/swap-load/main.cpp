@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// swap-load MIB [FILE]
+//
+// Fills MIB of memory with real pages from $TRUENO_CORPUS, each stamped to be unlike any other,
+// and then checks every byte. In between it goes on checking and rewriting while FILE exists.
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+#include <memory>
+#include <system_error>
+
+#include "support/corpus.hpp"
+#include "support/page.hpp"
+
+namespace {
+
+using trueno::test::page_bytes;
+
+constexpr std::size_t pages_per_set = 256;
+constexpr std::size_t pages_between_polls = 1024;
+constexpr std::size_t huge_page_bytes = 2 << 20;
+
+[[noreturn]] void fail(const char* what) {
+    throw std::system_error(errno, std::generic_category(), what);
+}
+
+// A spread of pages from each set. It is locked, so that what is expected never goes through swap.
+std::vector<std::uint8_t> read_samples() {
+    std::vector<std::uint8_t> samples;
+    for (const auto& entry : std::filesystem::directory_iterator(trueno::test::corpus_folder())) {
+        if (entry.path().extension() != ".pages")
+            continue;
+        std::ifstream file(entry.path(), std::ios::binary);
+        const std::size_t pages = entry.file_size() / page_bytes;
+        for (std::size_t i = 0; i < pages_per_set; ++i) {
+            samples.resize(samples.size() + page_bytes);
+            file.seekg(static_cast<std::streamoff>(i * pages / pages_per_set * page_bytes));
+            if (!file.read(reinterpret_cast<char*>(&*(samples.end() - page_bytes)), page_bytes))
+                throw std::runtime_error("cannot read " + entry.path().string());
+        }
+    }
+    if (samples.empty())
+        throw std::runtime_error("the corpus is empty");
+    if (mlock(samples.data(), samples.size()) != 0)
+        fail("mlock");
+    return samples;
+}
+
+class Load {
+public:
+    explicit Load(std::size_t pages)
+        : samples_(read_samples()), versions_(pages),
+          memory_(new (std::align_val_t{huge_page_bytes}) std::uint8_t[pages * page_bytes]) {}
+
+    void write(std::size_t index) {
+        ++versions_[index];
+        render(index, page(index));
+    }
+
+    void check(std::size_t index) {
+        std::uint8_t expected[page_bytes];
+        render(index, expected);
+        if (std::memcmp(page(index), expected, page_bytes) != 0)
+            throw std::runtime_error(fmt::format("page {} came back changed", index));
+    }
+
+private:
+    struct Free {
+        void operator()(std::uint8_t* memory) const {
+            operator delete[](memory, std::align_val_t{huge_page_bytes});
+        }
+    };
+
+    std::uint8_t* page(std::size_t index) { return memory_.get() + index * page_bytes; }
+
+    void render(std::size_t index, std::uint8_t* out) const {
+        const std::size_t sample =
+            (index * 7919 + versions_[index]) % (samples_.size() / page_bytes);
+        const std::uint64_t stamp = index << 16 | versions_[index];
+        std::memcpy(out, &samples_[sample * page_bytes], page_bytes);
+        std::memcpy(out + index * sizeof(stamp) % page_bytes, &stamp, sizeof(stamp));
+    }
+
+    std::vector<std::uint8_t> samples_;
+    std::vector<std::uint16_t> versions_;
+    std::unique_ptr<std::uint8_t[], Free> memory_;
+};
+
+void run(std::size_t mib, const char* hold) {
+    const std::size_t pages = (mib << 20) / page_bytes;
+    Load load(pages);
+    for (std::size_t i = 0; i < pages; ++i)
+        load.write(i);
+
+    std::size_t rewritten = 0;
+    while (hold != nullptr && access(hold, F_OK) == 0) {
+        for (std::size_t i = 0; i < pages_between_polls; ++i, ++rewritten) {
+            load.check(rewritten % pages);
+            load.write(rewritten % pages);
+        }
+    }
+
+    // Newest first, so that a page is not pushed out just before its turn.
+    for (std::size_t i = pages; i-- > 0;)
+        load.check((i + rewritten) % pages);
+    fmt::print("swap-load: all {} pages ({} MiB) came back whole\n", pages, mib);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    try {
+        if (argc < 2 || argc > 3 || std::stoi(argv[1]) < 1)
+            throw std::runtime_error("usage: swap-load MIB [FILE]");
+        run(std::stoul(argv[1]), argv[2]);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "swap-load: %s\n", error.what());
+        return 1;
+    }
+}
