@@ -8,8 +8,10 @@
 #include "codec.h"
 
 #ifdef __KERNEL__
+#include <linux/build_bug.h>
 #include <linux/compiler.h>
 #else
+#include <assert.h>
 #include <sys/cdefs.h>
 
 typedef __u8 u8;

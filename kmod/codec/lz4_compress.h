@@ -25,7 +25,8 @@
 /* How far a match grows backwards: a word, less one byte that stops the count. */
 #define LZ4_MAX_BACK		7
 
-_Static_assert(LZ4_TABLE_BYTES <= TZ_SCRATCH_SIZE, "the hash table lives in the scratch");
+static_assert(LZ4_TABLE_BYTES <= TZ_SCRATCH_SIZE, "the hash table lives in the scratch");
+static_assert(LZ4_HASH_BYTES <= 7, "one word serves a pair of positions");
 
 struct lz4_match {
 	size_t start;
@@ -33,10 +34,10 @@ struct lz4_match {
 	size_t len;
 };
 
-/* Enters @pos in the table, and returns the last position that had the same hash, or 0. */
-static __always_inline size_t lz4_exchange(u16 *table, const u8 *page, size_t pos)
+/* Enters @pos, where @word starts. Returns the last position that had the same hash, or 0. */
+static __always_inline size_t lz4_exchange(u16 *table, u64 word, size_t pos)
 {
-	size_t slot = tz_load64(page + pos) * LZ4_HASH_FACTOR >> (64 - LZ4_HASH_BITS);
+	size_t slot = word * LZ4_HASH_FACTOR >> (64 - LZ4_HASH_BITS);
 	size_t earlier = table[slot];
 
 	table[slot] = pos;
@@ -74,10 +75,11 @@ static __always_inline bool lz4_search(u16 *table, const u8 *page, size_t pos, s
 	size_t effort = stride * LZ4_PATIENCE;
 
 	while (pos < LZ4_LAST_MATCH_START) {
-		size_t first = lz4_exchange(table, page, pos);
-		size_t second = lz4_exchange(table, page, pos + 1);
+		u64 word = tz_load64(page + pos);
+		size_t first = lz4_exchange(table, word, pos);
+		size_t second = lz4_exchange(table, word >> 8, pos + 1);
 
-		if (tz_load32(page + pos) == tz_load32(page + first)) {
+		if ((u32)word == tz_load32(page + first)) {
 			*match = lz4_choose(page, pos, first, second);
 			/* Shorter only if the page has just changed. */
 			if (likely(match->len >= LZ4_MIN_MATCH))

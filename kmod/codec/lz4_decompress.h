@@ -93,8 +93,11 @@ static __always_inline bool lz4_take_match(struct lz4_decoder *dec, size_t offse
 
 static __always_inline bool lz4_next_is_short(const struct lz4_decoder *dec)
 {
-	return dec->end - dec->in >= LZ4_SHORT_SEQUENCE && dec->pos <= LZ4_LAST_SHORT_START &&
-	       *dec->in < LZ4_FIELD_MAX << LZ4_FIELD_BITS;
+	if (unlikely(dec->end - dec->in < LZ4_SHORT_SEQUENCE))
+		return false;
+	if (unlikely(dec->pos > LZ4_LAST_SHORT_START))
+		return false;
+	return likely(*dec->in < LZ4_FIELD_MAX << LZ4_FIELD_BITS);
 }
 
 /* A whole sequence, where lz4_next_is_short(). It cannot be the last: more input follows. */
@@ -159,7 +162,7 @@ static bool lz4_decompress(const u8 *src, size_t len, u8 *page)
 	tz_prefetch(src, tz_min(len, TZ_PAGE_SIZE));
 
 	for (;;) {
-		while (likely(lz4_next_is_short(&dec)))
+		while (lz4_next_is_short(&dec))
 			if (unlikely(!lz4_take_short(&dec)))
 				return false;
 
