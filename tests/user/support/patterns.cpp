@@ -28,8 +28,7 @@ Pattern match_pattern(std::size_t start, std::size_t offset, std::size_t length,
             match_page(start, offset, length, seed)};
 }
 
-// Fast compressors take long strides through noise and miss what follows it. A run of one byte is
-// found at any stride, and brings them back to single steps.
+// Noise between runs of zeros, which even a compressor that takes long strides cannot miss.
 Pattern literal_pattern(std::size_t literals, std::uint64_t seed) {
     constexpr std::size_t lead = 40;
     Page page{};
@@ -143,7 +142,7 @@ std::vector<Pattern> end_patterns(std::uint64_t seed) {
     constexpr std::size_t head = 24;
     constexpr std::size_t gap = 3;
     std::vector<Pattern> patterns;
-    // All but the two ends is zero, so that a compressor arrives at the last match in single steps.
+    // All but the two ends is zero, so that a compressor arrives at the last match in short steps.
     const auto add = [&](std::size_t start, std::size_t offset, std::size_t length) {
         auto pattern = match_pattern(start, offset, length, seed);
         std::fill(&pattern.page[head], &pattern.page[start - std::min(offset, head) - gap], 0);
