@@ -316,16 +316,18 @@ private:
         return result;
     }
 
+    /// A label may come after its use, and hide a name from an outer scope.
     void resolve_labels() {
         for (std::size_t i = 0; i < kernel_.instructions.size(); ++i) {
             Instruction& instruction = kernel_.instructions[i];
             for (Operand& operand : instruction.operands) {
                 for (Term& term : operand.terms) {
-                    if (term.kind != Term::Kind::label)
-                        continue;
                     const auto target = scopes_.find_label(term.name, instruction_scopes_[i]);
-                    if (!target)
+                    if (!target && term.kind == Term::Kind::label)
                         throw LoadError(instruction.line, term.name + " is not declared");
+                    if (!target)
+                        continue;
+                    term.kind = Term::Kind::label;
                     term.index = *target;
                 }
             }

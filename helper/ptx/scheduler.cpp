@@ -47,8 +47,13 @@ void Scheduler::start() {
 
 u64 Scheduler::run() {
     u64 issued = 0;
-    while (runnable() && issued < time_slice)
-        issued += run_group(pick(), time_slice - issued);
+    Mask served = 0;
+    while (runnable() && issued < time_slice) {
+        const Group group = pick();
+        served |= group.lanes;
+        issued += run_group(group, time_slice - issued);
+    }
+    yielded_ = runnable() ? yielded_ | served : 0;
     if (!runnable())
         check_no_collective_waits();
     return issued;
@@ -58,10 +63,11 @@ Scheduler::Group Scheduler::pick() {
     auto chosen = std::find_if(ready_.rbegin(), ready_.rend(), [this](const Group& group) {
         return (group.lanes & ~yielded_) != 0;
     });
-    if (chosen == ready_.rend())
+    if (chosen == ready_.rend()) {
+        yielded_ = 0;
         chosen = ready_.rbegin();
+    }
     const Group group = *chosen;
-    yielded_ &= ~group.lanes;
     ready_.erase(chosen.base() - 1);
     return group;
 }
@@ -113,9 +119,7 @@ u64 Scheduler::run_group(Group group, u64 allowance) {
         }
         if (op->flow == Op::Flow::branch) {
             // Every loop takes a branch, so this is the only place where time can run out.
-            if (issued >= allowance) {
-                yielded_ |= lanes;
-            } else if (lanes == active) {
+            if (lanes == active && issued < allowance) {
                 op = ops + op->immediate;
                 continue;
             }

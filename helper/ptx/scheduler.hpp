@@ -54,7 +54,8 @@ private:
     std::vector<Group> ready_;  ///< latest in the code first; no two at the same op
     std::vector<Group> parked_; ///< at a collective or a barrier
     Mask live_ = 0;
-    Mask yielded_ = 0; ///< used up a slice, and may be spinning on the others: they go last
+    /// Lanes that have had a slice. They may be spinning on those that have not, so they go last.
+    Mask yielded_ = 0;
 };
 
 } // namespace trueno::ptx

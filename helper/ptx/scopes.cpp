@@ -61,8 +61,11 @@ std::optional<Term> Scopes::find(std::string_view name, std::vector<Register>& u
 std::optional<std::uint32_t> Scopes::find_label(std::string_view name, Id from) const {
     for (Id id = from; id != 0; id = scopes_[id].parent) {
         const auto found = scopes_[id].symbols.find(name);
-        if (found != scopes_[id].symbols.end() && found->second.kind == Term::Kind::label)
-            return found->second.index;
+        if (found == scopes_[id].symbols.end())
+            continue;
+        if (found->second.kind != Term::Kind::label)
+            break;
+        return found->second.index;
     }
     return std::nullopt;
 }

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Runs a few lines of PTX as the body of a kernel.
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "ptx/launch.hpp"
+
+namespace trueno::test {
+
+inline const std::string ptx_header = ".version 6.3 .target sm_75 .address_size 64 ";
+
+/// The body starts on line 2. It finds its lane in %lane, its index in the grid in %id, and the
+/// address of a 64-byte buffer of the bytes 0x80, 0x81 and so on in %buf. What it leaves in %r0,
+/// or in %rd0 if it names that, is the thread's result.
+struct Snippet {
+    static constexpr std::uint64_t results_address = std::uint64_t{1} << 40;
+    static constexpr std::uint64_t buffer_address = std::uint64_t{2} << 40;
+    /// Instructions around the body.
+    static constexpr unsigned overhead = 12;
+
+    std::string body;
+    unsigned threads = 32;
+    unsigned blocks = 1;
+    std::string globals = {};
+    unsigned dynamic_shared = 0;
+    std::uint64_t budget = 1 << 20;
+
+    [[nodiscard]] std::string text() const {
+        const bool wide = body.find("%rd0") != std::string::npos;
+        return ptx_header + globals +
+               ".visible .entry k(.param .u64 out, .param .u64 buf) {"
+               ".reg .pred %p<8>; .reg .b16 %h<8>; .reg .b32 %r<8>, %lane, %id, %t<3>;"
+               ".reg .b64 %rd<8>, %out, %buf, %result;"
+               "ld.param.u64 %out, [out]; ld.param.u64 %buf, [buf]; mov.u32 %lane, %laneid;"
+               "mov.u32 %t0, %ctaid.x; mov.u32 %t1, %ntid.x; mov.u32 %t2, %tid.x;"
+               "mad.lo.u32 %id, %t0, %t1, %t2; mad.wide.u32 %out, %id, 8, %out; mov.u32 %r0, 0;\n" +
+               body + (wide ? "\nmov.b64 %result, %rd0;" : "\ncvt.u64.u32 %result, %r0;") +
+               "st.global.u64 [%out], %result; ret; }";
+    }
+
+    std::vector<std::uint64_t> run(ptx::Statistics* statistics = nullptr) const {
+        return run_text(text(), statistics);
+    }
+
+    std::vector<std::uint64_t> run_text(const std::string& source,
+                                        ptx::Statistics* statistics = nullptr) const {
+        std::vector<std::uint64_t> results(std::size_t{threads} * blocks);
+        std::vector<std::uint8_t> buffer(64);
+        for (std::size_t i = 0; i < buffer.size(); ++i)
+            buffer[i] = 0x80 + i;
+
+        ptx::Launch launch;
+        launch.grid.x = blocks;
+        launch.block.x = threads;
+        launch.dynamic_shared = dynamic_shared;
+        launch.block_budget = budget;
+        for (const std::uint64_t address : {results_address, buffer_address})
+            std::memcpy(launch.arguments.emplace_back(8).data(), &address, 8);
+        launch.memory = [&](std::uint64_t address, std::size_t) -> ptx::Region {
+            if (address >= buffer_address)
+                return {buffer_address, buffer};
+            return {results_address,
+                    {reinterpret_cast<std::uint8_t*>(results.data()), results.size() * 8}};
+        };
+
+        ptx::Program program(ptx::parse(source));
+        for (const ptx::KernelCode& code : program.kernels()) {
+            const ptx::Statistics counted = ptx::run(program, code, launch);
+            if (statistics != nullptr)
+                *statistics = counted;
+        }
+        return results;
+    }
+};
+
+} // namespace trueno::test
