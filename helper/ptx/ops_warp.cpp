@@ -65,7 +65,7 @@ void ballot(Warp& warp, const Op& op, Mask lanes) {
 template <bool IfNone, bool IfSome>
 void vote(Warp& warp, const Op& op, Mask lanes) {
     const Mask ayes = warp.test(op.conditions[0]) & lanes;
-    const bool carried = ayes == lanes || (ayes == 0 ? IfNone : IfSome);
+    const bool carried = ayes == lanes || (IfNone && ayes == 0) || (IfSome && ayes != 0);
     warp.assign(op.results[0], lanes, carried ? all_lanes : 0);
 }
 
