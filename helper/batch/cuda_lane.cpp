@@ -151,6 +151,7 @@ void Lane::abandon() noexcept {
     // queued could undo it.
     for (const DeviceBuffer* buffer : {&gpu_pages_, &gpu_data_})
         driver().cuMemsetD8Async.raw(buffer->address(), 0, whole.bytes(), stream_.handle());
+    driver().cuMemsetD8Async.raw(gpu_index_.address(), 0, whole.index_bytes(), stream_.handle());
     driver().cuStreamSynchronize.raw(stream_.handle());
     for (const PinnedBuffer* buffer : {&snapshot_, &received_, &index_})
         buffer->wipe(buffer->bytes().size());
