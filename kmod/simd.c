@@ -9,7 +9,6 @@
 #include "simd.h"
 
 #ifdef CONFIG_X86_64
-#include <asm/cpufeature.h>
 #include <asm/fpu/api.h>
 
 static bool cpu_has_variant(enum tz_simd simd)
