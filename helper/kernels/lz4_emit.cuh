@@ -22,7 +22,7 @@ inline constexpr u32 few_literals = 12;
 /// literals.
 __device__ inline u32 earliest_start(const PaddedPage& page, const Sequence& sequence) {
     const u32 source = sequence.start - sequence.offset;
-    const u32 equal = __clz(page.word(sequence.start, -1) ^ page.word(source, -1));
+    const u32 equal = __clz(page.word(sequence.start, 1) ^ page.word(source, 1));
     return sequence.start - min(equal / 8, min(source, sequence.start - sequence.anchor));
 }
 

@@ -24,11 +24,24 @@ struct alignas(granule) PaddedPage {
 
     __device__ const u8* bytes() const { return reinterpret_cast<const u8*>(words) + margin; }
 
-    /// The `index`th word from byte `at` on. A GPU faults on a misaligned load, so this joins two
-    /// aligned ones; the shift counts modulo 32.
-    __device__ u32 word(u32 at, int index = 0) const {
-        const u32* aligned = words + margin / 4 + at / 4 + index;
-        return __funnelshift_r(aligned[0], aligned[1], at * 8);
+    /// The words from byte `at` on, less `back` words. A GPU faults on a misaligned load, so this
+    /// joins aligned ones; the shift counts modulo 32.
+    template <u32 Count>
+    __device__ void read(u32 (&text)[Count], u32 at, u32 back = 0) const {
+        const u32* aligned = words + margin / 4 + at / 4 - back;
+        u32 low = aligned[0];
+#pragma unroll
+        for (u32 i = 0; i < Count; ++i) {
+            const u32 high = aligned[i + 1];
+            text[i] = __funnelshift_r(low, high, at * 8);
+            low = high;
+        }
+    }
+
+    __device__ u32 word(u32 at, u32 back = 0) const {
+        u32 text[1];
+        read(text, at, back);
+        return text[0];
     }
 };
 
@@ -112,18 +125,18 @@ __device__ inline u32 find_candidate(Tables& tables, const u32 (&text)[probe_wor
 /// All lanes, each at its own `position` in one window. The length is at most probe_bytes.
 __device__ inline Match find_match(const PaddedPage& page, Tables& tables, u32 position) {
     u32 text[probe_words];
-#pragma unroll
-    for (u32 i = 0; i < probe_words; ++i)
-        text[i] = page.word(position, i);
+    page.read(text, position);
     const u32 candidate = find_candidate(tables, text, position);
+    u32 source[probe_words];
+    page.read(source, candidate);
 
     // Backwards, so that the first word that differs has the last say. Where none does, the count
     // of leading zeros below is 32: the whole of the last word.
     u32 length = probe_bytes - 4;
-    u32 difference = text[probe_words - 1] ^ page.word(candidate, probe_words - 1);
+    u32 difference = text[probe_words - 1] ^ source[probe_words - 1];
 #pragma unroll
     for (int i = probe_words - 2; i >= 0; --i) {
-        const u32 earlier = text[i] ^ page.word(candidate, i);
+        const u32 earlier = text[i] ^ source[i];
         if (earlier != 0) {
             difference = earlier;
             length = 4 * i;
