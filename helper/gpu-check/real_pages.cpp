@@ -19,7 +19,7 @@ using Page = std::array<std::uint8_t, page_size>;
 bool read_page(std::ifstream& file, std::uint64_t offset, Page& page) {
     file.clear();
     file.seekg(static_cast<std::streamoff>(offset));
-    return file.read(reinterpret_cast<char*>(page.data()), page.size()).good();
+    return file.read(reinterpret_cast<char*>(page.data()), page_size).good();
 }
 
 std::uint64_t count_pages(const std::string& file) {
