@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The real trueno-zramd on the real module. Its GPU is the emulated one.
+#include <dlfcn.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "daemon/exit_code.hpp"
+#include "fixture.hpp"
+#include "lib/churn.hpp"
+
+namespace trueno::guest {
+namespace {
+
+/// Started and attached, with a small ring.
+class Daemon : public Process {
+public:
+    explicit Daemon(const Words& options = {"--engine", "cpu"}, const Words& environment = {},
+                    const Words& wrapper = {})
+        : Process(command(wrapper, options), environment) {
+        wait_for_output("attached: ");
+    }
+
+private:
+    static Words command(Words words, const Words& options) {
+        words.insert(words.end(), {daemon_path, "--batches", "4", "--batch-pages", "16"});
+        words.insert(words.end(), options.begin(), options.end());
+        return words;
+    }
+};
+
+void expect_refusal(const Words& command, ExitCode code, const std::string& explanation) {
+    const Outcome outcome = run(command);
+    EXPECT_EQ(outcome.status, static_cast<int>(code));
+    EXPECT_TRUE(mentions(outcome.output, explanation));
+}
+
+/// Field `number` of each thread's stat file, counted as in proc(5).
+Words thread_fields(const Process& process, std::size_t number) {
+    Words fields;
+    for (const std::string& thread : list_folder(process.proc("task"))) {
+        const std::string line = read_file(process.proc("task/" + thread + "/stat"));
+        fields.push_back(split(line.substr(line.rfind(')') + 1)).at(number - 3));
+    }
+    return fields;
+}
+
+void wait_for_threads(const Process& process, const std::string& state) {
+    wait_until("every thread is in state " + state, [&] {
+        const Words states = thread_fields(process, 3);
+        return states == Words(states.size(), state);
+    });
+}
+
+TEST(DaemonStart, ExplainsThatThereIsNoModule) {
+    const NoDriver none;
+    expect_refusal({daemon_path, "--engine", "cpu"}, ExitCode::no_module, "modprobe trueno_zram");
+    expect_refusal({daemon_path, "--status"}, ExitCode::no_module, "modprobe trueno_zram");
+    load(stock_module);
+    expect_refusal({daemon_path, "--engine", "cpu"}, ExitCode::no_module, "modprobe -r zram");
+}
+
+class CpuDaemon : public WithDevice {
+protected:
+    CpuDaemon() : WithDevice("lz4:backend=gpu:batch=16", 64) {}
+
+    /// Writes one full batch, and returns by how much helper_pages rose.
+    static std::uint64_t offload(Device& device, std::size_t index) {
+        const std::uint64_t before = device.counters().helper;
+        device.disk().write(index, real_pages(16));
+        device.wait_for_drain();
+        return device.counters().helper - before;
+    }
+};
+
+TEST_F(CpuDaemon, ExplainsThatThereIsNoPermission) {
+    expect_refusal({"setpriv", "--bounding-set=-sys_admin", daemon_path, "--engine", "cpu"},
+                   ExitCode::permission, "CAP_SYS_ADMIN");
+}
+
+TEST_F(CpuDaemon, ExplainsThatThereIsNoDriver) {
+    if (void* driver = ::dlopen("libcuda.so.1", RTLD_LAZY)) {
+        ::dlclose(driver);
+        GTEST_SKIP() << "the host, whose files the guest sees, has NVIDIA's driver";
+    }
+    expect_refusal({daemon_path}, ExitCode::engine_unavailable,
+                   TRUENO_HAS_CUDA ? "cannot load NVIDIA's driver" : "without the CUDA Toolkit");
+    EXPECT_EQ(device_.helper(), "none");
+}
+
+TEST_F(CpuDaemon, ServesTwoDevicesAloneAndStopsCleanly) {
+    Daemon daemon;
+    expect_refusal({daemon_path, "--engine", "cpu"}, ExitCode::busy, "another helper");
+
+    Device other("lz4:backend=gpu:batch=16", 64);
+    for (const std::size_t index : {0, 16}) {
+        device_.disk().write(index, real_pages(16));
+        other.disk().write(index, real_pages(13));
+        other.disk().write(index + 13, noise_pages(3));
+    }
+    for (Device* device : {&device_, &other}) {
+        device->wait_for_drain();
+        EXPECT_EQ(device->counters(), Counters{.helper = 32});
+        EXPECT_EQ(device->disk().damage(), "");
+    }
+
+    const std::string status =
+        output_of({"setpriv", "--bounding-set=-all", daemon_path, "--status"});
+    for (const std::string& part :
+         Words{"helper state=ready ", " batches=4 batch_pages=16 ",
+               " pid=" + std::to_string(daemon.pid()) + " ", " engine=cpu",
+               "\nzram0 algorithm=lz4:backend=gpu:batch=16 ", "\nzram1 ", " helper_pages=32 "})
+        EXPECT_TRUE(mentions(status, part));
+
+    daemon.signal(SIGTERM);
+    EXPECT_EQ(daemon.wait(), 0);
+    EXPECT_TRUE(mentions(daemon.output(), "compressed 64 pages in 4 batches"));
+    EXPECT_EQ(device_.helper(), "none");
+}
+
+TEST_F(CpuDaemon, UsesNoCpuWhenIdle) {
+    const Daemon daemon;
+    ASSERT_EQ(offload(device_, 0), 16);
+    const auto activity = [&] {
+        std::vector<std::uint64_t> switches;
+        for (const std::string& thread : list_folder(daemon.proc("task")))
+            for (const char* key : {"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches"})
+                switches.push_back(proc_number(daemon.proc("task/" + thread + "/status"), key));
+        return std::tuple(switches, thread_fields(daemon, 14), thread_fields(daemon, 15));
+    };
+    wait_for_threads(daemon, "S");
+    wait_until("a second passes with no context switch and no tick", [&] {
+        const auto before = activity();
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        return activity() == before;
+    });
+    EXPECT_EQ(offload(device_, 16), 16);
+}
+
+TEST_F(CpuDaemon, FollowsTheProcessRules) {
+    // A process that is not dumpable has its files in /proc given to root's user and group.
+    const Words other_group{"setpriv", "--regid=1", "--clear-groups"};
+    const auto is_dumpable = [](const Process& process) {
+        struct stat status {};
+        check(error_of(::stat(process.proc("mem").c_str(), &status)), "stat a process");
+        return status.st_gid == 1;
+    };
+    Words watch = other_group;
+    watch.insert(watch.end(), {daemon_path, "--events"});
+    const Process watcher(watch);
+    watcher.wait_for_output("following events");
+    EXPECT_TRUE(is_dumpable(watcher)) << "else the next check shows nothing";
+
+    const Daemon daemon({"--engine", "cpu"}, {}, other_group);
+    EXPECT_FALSE(is_dumpable(daemon));
+    EXPECT_FALSE(mentions(daemon.output(), "warning"));
+    EXPECT_EQ(read_file(daemon.proc("oom_score_adj")), "-1000\n");
+    EXPECT_GE(proc_number(daemon.proc("status"), "VmLck"),
+              proc_number(daemon.proc("status"), "RssAnon"));
+    constexpr unsigned long io_flusher = 0x80000 | 0x100000; // PF_MEMALLOC_NOIO, PF_LOCAL_THROTTLE
+    for (const std::string& flags : thread_fields(daemon, 9))
+        EXPECT_EQ(std::stoul(flags) & io_flusher, io_flusher);
+    watcher.wait_for_output("attached pid=" + std::to_string(daemon.pid()) + "\n");
+}
+
+TEST_F(CpuDaemon, ResumesAfterAStopAndYieldsToASuccessor) {
+    Daemon daemon;
+    const auto stop_until_stalled = [&](std::size_t index) {
+        daemon.signal(SIGSTOP);
+        wait_for_threads(daemon, "T");
+        device_.set("trueno/deadline_ms", 1);
+        EXPECT_EQ(offload(device_, index), 0);
+        EXPECT_EQ(device_.helper(), "stalled");
+        device_.hold_timers();
+    };
+
+    stop_until_stalled(0);
+    daemon.signal(SIGCONT);
+    daemon.wait_for_output("resumed");
+    EXPECT_EQ(offload(device_, 16), 16);
+
+    stop_until_stalled(32);
+    const Daemon successor;
+    daemon.signal(SIGCONT);
+    EXPECT_EQ(daemon.wait(), static_cast<int>(ExitCode::displaced));
+    EXPECT_EQ(offload(device_, 48), 16);
+    EXPECT_EQ(device_.counters(), (Counters{.helper = 32, .fallback = 32}));
+    EXPECT_EQ(device_.disk().damage(), "");
+}
+
+TEST_F(CpuDaemon, IsKilledAndRestartedUnderIo) {
+    Churn churn(device_.disk());
+    // The second one is killed while it owes every batch.
+    for (const bool stopped : {false, true}) {
+        const std::uint64_t before = device_.counters().helper;
+        Daemon daemon;
+        wait_until("the helper's pages are stored",
+                   [&] { return device_.counters().helper > before; });
+        if (stopped) {
+            daemon.signal(SIGSTOP);
+            wait_until("all batches are lent", [] { return helper_status().in_flight == 4; });
+        }
+        daemon.signal(SIGKILL);
+        EXPECT_EQ(daemon.wait(), 128 + SIGKILL);
+        device_.wait_for_helper("none");
+        churn.run_for(20);
+        device_.flush();
+    }
+    EXPECT_EQ(churn.finish(), "");
+    EXPECT_EQ(device_.counters().rejected, 0);
+}
+
+/// The engine's self-test takes the first launch of each kernel.
+class CudaDaemon : public CpuDaemon {
+protected:
+    void SetUp() override {
+        if (!TRUENO_HAS_CUDA)
+            GTEST_SKIP() << "built without the CUDA Toolkit";
+    }
+
+    static Words emulated(const std::string& fault = "TRUENO_EMU_FAIL=") {
+        return {"LD_LIBRARY_PATH=" TRUENO_OUTPUT "/emu", fault};
+    }
+
+    void expect_failure(Daemon& daemon, const std::string& explanation) {
+        EXPECT_EQ(offload(device_, 0), 0);
+        EXPECT_EQ(daemon.wait(), static_cast<int>(ExitCode::engine_failure));
+        EXPECT_TRUE(mentions(daemon.output(), "GPU 0 ("));
+        EXPECT_TRUE(mentions(daemon.output(), explanation));
+        EXPECT_EQ(device_.helper(), "none");
+        EXPECT_EQ(device_.counters(), Counters{.fallback = 16});
+        EXPECT_EQ(device_.disk().damage(), "");
+    }
+};
+
+TEST_F(CudaDaemon, ThePtxKernelsResultsAreStored) {
+    Daemon daemon({"--engine", "cuda"}, emulated());
+    EXPECT_TRUE(helper_status().engine.starts_with("cuda"));
+    Pages pages = real_pages(32);
+    pages[5] = noise_page(1);
+    device_.disk().write(0, pages);
+    device_.wait_for_drain();
+    EXPECT_EQ(device_.counters(), Counters{.helper = 32});
+    EXPECT_EQ(device_.mm_stat().huge_pages, 1);
+    EXPECT_EQ(device_.disk().damage(), "");
+    daemon.signal(SIGTERM);
+    EXPECT_EQ(daemon.wait(), 0) << daemon.output();
+}
+
+TEST_F(CudaDaemon, AFaultyGpuIsNamedAndDropped) {
+    Daemon daemon({"--engine", "cuda"}, emulated("TRUENO_EMU_CORRUPT=lz4_compress:2"));
+    expect_failure(daemon, "is faulty");
+}
+
+TEST_F(CudaDaemon, WithNoVerifyTheModuleRejectsAFaultyGpusResults) {
+    const Daemon daemon({"--engine", "cuda", "--no-verify"},
+                        emulated("TRUENO_EMU_CORRUPT=lz4_compress:2"));
+    offload(device_, 0);
+    const Counters counters = device_.counters();
+    EXPECT_GT(counters.rejected, 0);
+    EXPECT_EQ(counters.helper + counters.rejected, 16);
+    EXPECT_EQ(device_.disk().damage(), "");
+    daemon.wait_for_output("zram0 rejected " + std::to_string(counters.rejected) + " results");
+}
+
+TEST_F(CudaDaemon, AFatalCudaErrorEndsTheHelper) {
+    Daemon daemon({"--engine", "cuda"}, emulated("TRUENO_EMU_FAIL=cuLaunchKernel:3:700"));
+    expect_failure(daemon, "CUDA_ERROR_ILLEGAL_ADDRESS");
+}
+
+} // namespace
+} // namespace trueno::guest

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The guest's modules, and what ours logs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/process.hpp"
+
+namespace trueno::guest {
+
+inline constexpr const char* our_module = "trueno_zram";
+inline constexpr const char* stock_module = "zram";
+
+bool is_loaded(const std::string& module);
+
+/// Runs modprobe, without the host's configuration, which may redirect stock zram to ours.
+Outcome try_load(const std::string& module, const std::string& parameter = "");
+
+/// Loads the module, with no devices, unless it is loaded.
+void load(const std::string& module);
+
+/// Returns 0 or the errno.
+[[nodiscard]] int try_unload(const std::string& module);
+
+/// Neither module is loaded when this is made, or after it is gone.
+class NoDriver {
+public:
+    NoDriver();
+    NoDriver(const NoDriver&) = delete;
+    NoDriver& operator=(const NoDriver&) = delete;
+    ~NoDriver();
+};
+
+class KernelLog {
+public:
+    KernelLog();
+
+    /// The module's lines since the last call, without their prefix. Leaves out those about
+    /// events, since a worker may log these at any time.
+    std::vector<std::string> take();
+
+private:
+    UniqueFd file_;
+};
+
+} // namespace trueno::guest

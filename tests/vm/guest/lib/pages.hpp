@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What the tests write.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "support/page.hpp"
+
+namespace trueno::guest {
+
+using test::page_bytes;
+
+/// Aligned for O_DIRECT.
+struct alignas(page_bytes) Page : test::Page {};
+using Pages = std::vector<Page>;
+
+/// A page of the corpus with `stamp` written over its start. It compresses well enough to be
+/// stored packed, so that a test can tell how it will be counted.
+Page real_page(std::uint64_t stamp);
+Page noise_page(std::uint64_t seed);
+Page filled_page(std::uint64_t word);
+
+// No page that these give is like any other.
+Pages real_pages(std::size_t count);
+Pages noise_pages(std::size_t count);
+
+/// Zeros, and then `noise` random bytes: it compresses to a little more than that.
+Page page_with_noise(std::size_t noise);
+
+/// The LZ4 block that the module would make of `page`.
+std::vector<std::uint8_t> compressed(const Page& page);
+
+bool is_zero(std::span<const std::uint8_t> bytes);
+
+inline std::span<const std::uint8_t> bytes_of(std::span<const Page> pages) {
+    return {reinterpret_cast<const std::uint8_t*>(pages.data()), pages.size_bytes()};
+}
+
+} // namespace trueno::guest
