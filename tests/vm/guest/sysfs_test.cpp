@@ -70,7 +70,7 @@ Words transcript(const char* module) {
     };
 
     for (const auto& [file, text, error] : refusals)
-        lines.push_back(file + " < " + text + ": " + std::to_string(device.write(file, text)));
+        write(file, text);
     write("compact", "1");
     write("mem_limit", "40001");
     write("disksize", "129k and junk\n");
