@@ -17,21 +17,17 @@ static int index_of(struct device_attribute *attr)
 	return container_of(attr, struct indexed_attribute, attr)->index;
 }
 
-static struct tz_config config_of(struct tz_device *dev)
-{
-	guard(rwsem_read)(&dev->config_lock);
-	return tz_spec_resolve(&dev->spec);
-}
-
 static ssize_t simd_show(struct device *d, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", tz_simd_names[config_of(tz_device_of(d)).simd]);
+	return sysfs_emit(buf, "%s\n", tz_simd_names[tz_device_config(tz_device_of(d)).simd]);
 }
 static DEVICE_ATTR_RO(simd);
 
 static ssize_t backend_show(struct device *d, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", tz_backend_names[config_of(tz_device_of(d)).backend]);
+	struct tz_config config = tz_device_config(tz_device_of(d));
+
+	return sysfs_emit(buf, "%s\n", tz_backend_names[config.backend]);
 }
 static DEVICE_ATTR_RO(backend);
 

@@ -134,7 +134,7 @@ static void batch_init(struct tz_pool *pool, unsigned int i)
 		batch->data = (void *)batch->results + results_size(pool->batch_pages);
 	}
 	INIT_DELAYED_WORK(&batch->work, batch_work);
-	list_add_tail(&batch->free, &pool->free);
+	list_add_tail(&batch->node, &pool->free);
 }
 
 struct tz_pool *tz_pool_create(unsigned int nr_batches, unsigned int batch_pages, bool shared)
@@ -182,10 +182,10 @@ struct tz_batch *tz_batch_take(struct tz_pool *pool, unsigned int capacity,
 
 	/* _bh, because the ring takes batches under a lock that it shares with its timer. */
 	scoped_guard(spinlock_bh, &pool->lock) {
-		batch = list_first_entry_or_null(&pool->free, struct tz_batch, free);
+		batch = list_first_entry_or_null(&pool->free, struct tz_batch, node);
 		if (!batch)
 			return NULL;
-		list_del(&batch->free);
+		list_del(&batch->node);
 	}
 	kref_get(&pool->ref);
 
@@ -196,6 +196,7 @@ struct tz_batch *tz_batch_take(struct tz_pool *pool, unsigned int capacity,
 	batch->capacity = min(capacity, pool->batch_pages);
 	batch->count = 0;
 	batch->drained = 0;
+	batch->unstaged = 0;
 	batch->retries = 0;
 	return batch;
 }
@@ -260,6 +261,6 @@ void tz_batch_put(struct tz_batch *batch)
 	advance(batch, TZ_BATCH_DRAINED, TZ_BATCH_FREE);
 	/* At the head: the batch that was used last is the likeliest to be in a cache. */
 	scoped_guard(spinlock_bh, &pool->lock)
-		list_add(&batch->free, &pool->free);
+		list_add(&batch->node, &pool->free);
 	tz_pool_put(pool);
 }

@@ -55,7 +55,7 @@ struct tz_batch {
 	struct trueno_ring_result *results;	/* these two are NULL unless the pool is */
 	u8 *data;				/* shared, and then they are untrusted */
 
-	struct list_head free;
+	struct list_head node;			/* in the pool if free, else the owner's */
 	struct delayed_work work;
 	refcount_t pins;
 	refcount_t users;
@@ -66,6 +66,7 @@ struct tz_batch {
 	unsigned int count;
 	enum tz_answer answer;
 	unsigned int drained;			/* entries that the drain is done with */
+	unsigned int unstaged;			/* ... and that writers have seen to */
 	unsigned int retries;			/* since it last got anywhere */
 };
 

@@ -14,8 +14,7 @@ static DEFINE_MUTEX(devices_lock);
 static DEFINE_IDR(devices);
 static int major;
 
-/* Returns the new id, which is the lowest free one. */
-static int add_device(void)
+int tz_control_add(void)
 {
 	struct tz_device *dev;
 	int id;
@@ -67,7 +66,7 @@ int tz_control_for_each(int *id, int (*visit)(struct tz_device *dev, void *arg),
 static ssize_t hot_add_show(const struct class *class, const struct class_attribute *attr,
 			    char *buf)
 {
-	int id = add_device();
+	int id = tz_control_add();
 
 	return id < 0 ? id : sysfs_emit(buf, "%d\n", id);
 }
@@ -100,7 +99,7 @@ static const struct class control_class = {
 	.class_groups = control_groups,
 };
 
-int tz_control_init(unsigned int num_devices)
+int tz_control_init(void)
 {
 	int err;
 
@@ -108,18 +107,9 @@ int tz_control_init(unsigned int num_devices)
 	if (major < 0)
 		return major;
 	err = class_register(&control_class);
-	if (err) {
+	if (err)
 		unregister_blkdev(major, "zram");
-		return err;
-	}
-	while (num_devices--) {
-		err = add_device();
-		if (err < 0) {
-			tz_control_exit();
-			return err;
-		}
-	}
-	return 0;
+	return err;
 }
 
 /* An opener pins the module, so an unload finds none. */
@@ -129,8 +119,10 @@ void tz_control_exit(void)
 	int id;
 
 	class_unregister(&control_class);
-	idr_for_each_entry(&devices, dev, id)
-		tz_device_destroy(dev);
-	idr_destroy(&devices);
+	scoped_guard(mutex, &devices_lock) {
+		idr_for_each_entry(&devices, dev, id)
+			tz_device_destroy(dev);
+		idr_destroy(&devices);
+	}
 	unregister_blkdev(major, "zram");
 }

@@ -5,8 +5,11 @@
 
 #include "device.h"
 
-int tz_control_init(unsigned int num_devices);
+int tz_control_init(void);
 void tz_control_exit(void);
+
+/* Returns the new device's id, which is the lowest free one, or a negative errno. */
+int tz_control_add(void);
 
 /*
  * Calls @visit for each device from *@id on, and keeps it from removal meanwhile. Stops at the

@@ -70,12 +70,9 @@ int tz_device_start(struct tz_device *dev, u64 disksize)
 	if (tz_device_is_live(dev))
 		return -EBUSY;
 
-	err = pages > MAX_LFS_FILESIZE >> PAGE_SHIFT ? -ENOMEM : allocate(dev, pages);
-	if (err) {
-		pr_err("%s: cannot set up %llu pages, whose table alone takes %zu bytes each: %pe\n",
-		       dev->disk->disk_name, pages, sizeof(struct tz_slot), ERR_PTR(err));
+	err = allocate(dev, min_t(u64, pages, ULONG_MAX));
+	if (err)
 		return err;
-	}
 	dev->disksize = pages << PAGE_SHIFT;
 	/* I/O starts as soon as it sees a capacity. Pairs with tz_submit_bio(). */
 	smp_wmb();

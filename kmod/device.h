@@ -40,6 +40,12 @@ static inline bool tz_device_is_live(struct tz_device *dev)
 	return dev->disksize;
 }
 
+static inline struct tz_config tz_device_config(struct tz_device *dev)
+{
+	guard(rwsem_read)(&dev->config_lock);
+	return tz_spec_resolve(&dev->spec);
+}
+
 /* @groups are in place before the disk is announced. */
 struct tz_device *tz_device_create(int major, int id, const struct block_device_operations *ops,
 				   const struct attribute_group **groups);

@@ -93,7 +93,8 @@ static int transfer_pages(struct tz_device *dev, struct bio *bio)
 	return 0;
 }
 
-static blk_status_t read_or_write(struct tz_device *dev, struct bio *bio)
+/* Success leaves the status alone: a bio that is chained to this one may have failed it. */
+static void read_or_write(struct tz_device *dev, struct bio *bio)
 {
 	bool aligned = IS_ALIGNED(bio->bi_iter.bi_sector, PAGE_SECTORS) &&
 		       PAGE_ALIGNED(bio->bi_iter.bi_size);
@@ -102,14 +103,14 @@ static blk_status_t read_or_write(struct tz_device *dev, struct bio *bio)
 
 	bio_end_io_acct(bio, start);
 	if (likely(!err))
-		return BLK_STS_OK;
+		return;
 	tz_stat_inc(dev->stats,
 		    op_is_write(bio_op(bio)) ? TZ_STAT_FAILED_WRITES : TZ_STAT_FAILED_READS);
-	return BLK_STS_IOERR;
+	bio->bi_status = BLK_STS_IOERR;
 }
 
 /* Frees the pages that lie wholly inside the range. */
-static blk_status_t discard(struct tz_device *dev, struct bio *bio)
+static void discard(struct tz_device *dev, struct bio *bio)
 {
 	sector_t index = (bio->bi_iter.bi_sector + PAGE_SECTORS - 1) >> PAGE_SECTORS_SHIFT;
 	sector_t end = bio_end_sector(bio) >> PAGE_SECTORS_SHIFT;
@@ -119,7 +120,6 @@ static blk_status_t discard(struct tz_device *dev, struct bio *bio)
 		tz_stat_inc(dev->stats, TZ_STAT_NOTIFY_FREE);
 		cond_resched();
 	}
-	return BLK_STS_OK;
 }
 
 /* The block layer has checked the range against the capacity. */
@@ -133,11 +133,11 @@ static void tz_submit_bio(struct bio *bio)
 	switch (bio_op(bio)) {
 	case REQ_OP_READ:
 	case REQ_OP_WRITE:
-		bio->bi_status = read_or_write(dev, bio);
+		read_or_write(dev, bio);
 		break;
 	case REQ_OP_DISCARD:
 	case REQ_OP_WRITE_ZEROES:
-		bio->bi_status = discard(dev, bio);
+		discard(dev, bio);
 		break;
 	default:
 		bio->bi_status = BLK_STS_NOTSUPP;

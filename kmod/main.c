@@ -32,6 +32,20 @@ static int __init refuse_stock_zram(void)
 	return -EBUSY;
 }
 
+/* This cannot fail the load: by now the ring or a disk may be open, and would outlive our code. */
+static void __init add_initial_devices(void)
+{
+	for (unsigned int added = 0; added < num_devices; added++) {
+		int id = tz_control_add();
+
+		if (id < 0) {
+			pr_err("created only %u of %u devices: %pe\n", added, num_devices,
+			       ERR_PTR(id));
+			return;
+		}
+	}
+}
+
 static int __init tz_init(void)
 {
 	int err;
@@ -52,18 +66,19 @@ static int __init tz_init(void)
 	err = tz_netlink_init();
 	if (err)
 		goto exit_batches;
-	err = tz_ring_file_init();
+	err = tz_control_init();
 	if (err)
 		goto exit_netlink;
-	err = tz_control_init(num_devices);
+	err = tz_ring_file_init();
 	if (err)
-		goto exit_ring_file;
+		goto exit_control;
 
+	add_initial_devices();
 	pr_info("loaded, using %s\n", tz_simd_names[tz_simd_best()]);
 	return 0;
 
-exit_ring_file:
-	tz_ring_file_exit();
+exit_control:
+	tz_control_exit();
 exit_netlink:
 	tz_netlink_exit();
 exit_batches:
@@ -75,8 +90,8 @@ exit_compressors:
 
 static void __exit tz_exit(void)
 {
-	tz_control_exit();
 	tz_ring_file_exit();
+	tz_control_exit();
 	tz_netlink_exit();
 	tz_batches_exit();
 	tz_compressors_exit();

@@ -38,11 +38,10 @@ struct tz_ring {
 	struct loan loans[TRUENO_RING_MAX_BATCHES];
 };
 
-/* Guards these three and every ring. Nests inside a stage's lock, and outside a pool's. */
+/* Guards these two and every ring. Nests inside a stage's lock, and outside a pool's. */
 static DEFINE_SPINLOCK(ring_lock);
 static struct tz_ring *attached;
 static struct tz_pool *ready_pool;	/* attached->pool, unless that is stalled */
-static unsigned int wanted_batch_pages;
 
 static void announce(struct tz_ring *ring, enum trueno_nl_event event)
 {
@@ -95,18 +94,6 @@ void tz_ring_status(struct tz_ring_status *status)
 	for (unsigned int i = 0; i < status->batches; i++)
 		status->in_flight += attached->loans[i].state != LOAN_NONE;
 	strscpy(status->engine, attached->engine);
-}
-
-void tz_ring_want_batch_pages(unsigned int pages)
-{
-	guard(spinlock_bh)(&ring_lock);
-	wanted_batch_pages = max(wanted_batch_pages, pages);
-}
-
-unsigned int tz_ring_wanted_batch_pages(void)
-{
-	guard(spinlock_bh)(&ring_lock);
-	return wanted_batch_pages;
 }
 
 bool tz_ring_is_ready(const struct tz_pool *pool)

@@ -28,10 +28,6 @@ void tz_ring_status(struct tz_ring_status *status);
 
 /* For devices. None of these sleeps. */
 
-/* Helpers that attach from now on get batches of this size at least, RAM permitting. */
-void tz_ring_want_batch_pages(unsigned int pages);
-unsigned int tz_ring_wanted_batch_pages(void);
-
 /* Whether @pool belongs to a helper that is attached and not stalled. Only a hint. */
 bool tz_ring_is_ready(const struct tz_pool *pool);
 

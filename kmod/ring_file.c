@@ -4,12 +4,13 @@
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/pagemap.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
+#include "control.h"
 #include "ring.h"
 #include "ring_file.h"
-#include "spec.h"
 
 #define OLDEST_VERSION	1
 #define KNOWN_CODECS	BIT_ULL(TRUENO_CODEC_LZ4)
@@ -66,9 +67,28 @@ static int check_offer(const struct trueno_ring_attach *offer)
 	return 0;
 }
 
+static int note_batch_pages(struct tz_device *dev, void *arg)
+{
+	struct tz_config config = tz_device_config(dev);
+	unsigned int *pages = arg;
+
+	if (config.backend == TZ_BACKEND_GPU)
+		*pages = max(*pages, config.batch);
+	return 0;
+}
+
+/* Enough for every device that there is now, and for later ones with the default. */
+static unsigned int default_batch_pages(void)
+{
+	unsigned int pages = TZ_DEFAULT_BATCH;
+	int id = 0;
+
+	tz_control_for_each(&id, note_batch_pages, &pages);
+	return pages;
+}
+
 static int ioctl_attach(struct tz_ring *ring, struct trueno_ring_attach __user *arg)
 {
-	unsigned int pages = max_t(unsigned int, TZ_DEFAULT_BATCH, tz_ring_wanted_batch_pages());
 	struct trueno_ring_attach attach;
 	struct tz_pool *pool;
 	int err;
@@ -79,7 +99,8 @@ static int ioctl_attach(struct tz_ring *ring, struct trueno_ring_attach __user *
 	if (err)
 		return err;
 
-	pool = tz_pool_create(attach.batches ?: DEFAULT_BATCHES, attach.batch_pages ?: pages, true);
+	pool = tz_pool_create(attach.batches ?: DEFAULT_BATCHES,
+			      attach.batch_pages ?: default_batch_pages(), true);
 	if (!pool)
 		return -ENOMEM;
 	attach.batches = pool->nr_batches;
@@ -102,8 +123,12 @@ static int ioctl_attach(struct tz_ring *ring, struct trueno_ring_attach __user *
 static int ioctl_fetch(struct tz_ring *ring, struct trueno_ring_request __user *arg)
 {
 	struct trueno_ring_request request;
-	int err = tz_ring_fetch(ring, &request);
+	int err;
 
+	/* A request that did not arrive could never be answered. */
+	if (fault_in_writeable((char __user *)arg, sizeof(*arg)))
+		return -EFAULT;
+	err = tz_ring_fetch(ring, &request);
 	if (err)
 		return err;
 	return copy_to_user(arg, &request, sizeof(request)) ? -EFAULT : 0;

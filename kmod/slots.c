@@ -31,7 +31,7 @@ static void free_content(struct tz_slots *slots, struct tz_content content)
 		zs_free(slots->pool, content.value);
 }
 
-static void replace(struct tz_slots *slots, unsigned long index, struct tz_content content)
+void tz_slot_replace(struct tz_slots *slots, unsigned long index, struct tz_content content)
 {
 	struct tz_content old = tz_slot_content(slots, index);
 	struct tz_slot *slot = &slots->table[index];
@@ -97,7 +97,7 @@ void tz_slot_unlock(struct tz_slots *slots, unsigned long index)
 	 * every request that has been left up to then.
 	 */
 	if (unlikely(atomic_cmpxchg_release(lock, LOCKED, 0) != LOCKED)) {
-		replace(slots, index, (struct tz_content){});
+		tz_slot_replace(slots, index, (struct tz_content){});
 		atomic_set_release(lock, 0);
 	}
 	spin_release(&slots->dep_map, _RET_IP_);
@@ -107,7 +107,7 @@ void tz_slot_unlock(struct tz_slots *slots, unsigned long index)
 void tz_slot_set(struct tz_slots *slots, unsigned long index, struct tz_content content)
 {
 	tz_slot_lock(slots, index);
-	replace(slots, index, content);
+	tz_slot_replace(slots, index, content);
 	tz_slot_unlock(slots, index);
 }
 
@@ -130,7 +130,7 @@ void tz_slot_clear_nowait(struct tz_slots *slots, unsigned long index)
 		return;
 	}
 	spin_acquire(&slots->dep_map, 0, 1, _RET_IP_);
-	replace(slots, index, (struct tz_content){});
+	tz_slot_replace(slots, index, (struct tz_content){});
 	tz_slot_unlock(slots, index);
 }
 
@@ -158,7 +158,7 @@ bool tz_slot_settle(struct tz_slots *slots, unsigned long index, const void *pag
 	tz_slot_lock(slots, index);
 	holds = is_staged_at(tz_slot_content(slots, index), page);
 	if (holds)
-		replace(slots, index, content);
+		tz_slot_replace(slots, index, content);
 	tz_slot_unlock(slots, index);
 
 	if (!holds)

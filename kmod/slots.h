@@ -58,7 +58,10 @@ static inline struct tz_content tz_slot_content(struct tz_slots *slots, unsigned
 	return (struct tz_content){ .value = slot->value, .kind = slot->kind, .size = slot->size };
 }
 
-/* The rest take the lock themselves. A slot owns the handle that it is given. */
+/* Frees what the locked slot held. A slot owns the handle that it is given. */
+void tz_slot_replace(struct tz_slots *slots, unsigned long index, struct tz_content content);
+
+/* The rest take the lock themselves. */
 void tz_slot_set(struct tz_slots *slots, unsigned long index, struct tz_content content);
 void tz_slot_clear(struct tz_slots *slots, unsigned long index);
 

@@ -121,12 +121,49 @@ static struct tz_batch *reserve(struct tz_stage *stage, unsigned long index, voi
 	if (!stage->open) {
 		stage->open = batch;
 		stage->opened_at = stage->written_at;
+		list_add_tail(&batch->node, &stage->pending);
 		stage->batches++;
 		close_or_rearm(stage);
 	}
 	if (batch->count == batch->capacity)
 		close_batch(stage);
 	return batch;
+}
+
+/* Names a slot that may hold a staged page, if such pages could take up all of @spare. */
+static bool next_to_unstage(struct tz_stage *stage, unsigned long spare, unsigned long *index)
+{
+	struct tz_batch *batch, *newest = NULL;
+	unsigned long staged = 0;
+
+	guard(spinlock)(&stage->lock);
+	list_for_each_entry(batch, &stage->pending, node) {
+		staged += batch->count - batch->unstaged;
+		if (batch->unstaged < batch->count)
+			newest = batch;
+	}
+	/* The writer's own page can add a whole chain of pages to the pool. */
+	if (!newest || staged + CONFIG_ZSMALLOC_CHAIN_SIZE <= spare)
+		return false;
+	*index = newest->slots[newest->unstaged++];
+	return true;
+}
+
+/*
+ * Staged pages have been promised room under mem_limit, which a page that goes past them must
+ * not take. To count them at full size would refuse it too soon, and to wait for their drain is
+ * forbidden. So near the limit the writer compresses them itself, and the pool tells the truth.
+ */
+static void unstage_near_limit(struct tz_stage *stage)
+{
+	unsigned long spare, index;
+
+	while ((spare = tz_store_spare_pages(stage->store)) != ULONG_MAX &&
+	       next_to_unstage(stage, spare, &index)) {
+		if (tz_store_unstage(stage->store, index))
+			tz_stat_inc(stage->store->slots.stats, TZ_STAT_FALLBACK_PAGES);
+		cond_resched();
+	}
 }
 
 bool tz_stage_write(struct tz_stage *stage, unsigned long index, const void *page)
@@ -139,6 +176,7 @@ bool tz_stage_write(struct tz_stage *stage, unsigned long index, const void *pag
 
 	batch = reserve(stage, index, &room);
 	if (!batch) {
+		unstage_near_limit(stage);
 		tz_stat_inc(stage->store->slots.stats, TZ_STAT_FALLBACK_PAGES);
 		return false;
 	}
@@ -192,6 +230,8 @@ static void drain_batch(struct tz_batch *batch)
 		tz_batch_retry(batch, msecs_to_jiffies(1 << shift));
 		return;
 	}
+	scoped_guard(spinlock, &stage->lock)
+		list_del(&batch->node);
 	tz_batch_finish(batch);
 
 	/* The waiter takes this lock too, so the stage is not freed before we let go of it. */
@@ -208,6 +248,7 @@ void tz_stage_init(struct tz_stage *stage, struct tz_store *store, int device_id
 		.device_id = device_id,
 	};
 	spin_lock_init(&stage->lock);
+	INIT_LIST_HEAD(&stage->pending);
 	INIT_DELAYED_WORK(&stage->timer, timer_work);
 	init_waitqueue_head(&stage->idle);
 	tz_stage_reset_tunables(stage);
@@ -219,10 +260,11 @@ int tz_stage_start(struct tz_stage *stage, const struct tz_config *config)
 		/* One to fill and one for each CPU to drain, within reason. */
 		stage->pool = tz_pool_create(clamp(num_online_cpus() + 1, 4U, 16U), config->batch,
 					     false);
-		if (!stage->pool)
+		if (!stage->pool) {
+			pr_err("zram%d: no memory is left for batches: use backend=cpu\n",
+			       stage->device_id);
 			return -ENOMEM;
-	} else if (config->backend == TZ_BACKEND_GPU) {
-		tz_ring_want_batch_pages(config->batch);
+		}
 	}
 	stage->config = *config;
 	stage->stopping = false;

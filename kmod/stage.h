@@ -30,8 +30,9 @@ struct tz_stage {
 	struct tz_batch *open;
 	unsigned long opened_at;
 	unsigned long written_at;
-	unsigned int batches;		/* taken and not yet drained */
-	unsigned int starved;		/* of those, how many wait for memory */
+	struct list_head pending;	/* batches that slots may point into, oldest first */
+	unsigned int batches;		/* those, and the ones that are being wiped */
+	unsigned int starved;		/* how many wait for memory */
 	bool stopping;
 	struct delayed_work timer;
 	wait_queue_head_t idle;
@@ -43,7 +44,7 @@ int tz_stage_start(struct tz_stage *stage, const struct tz_config *config);
 /* Drops whatever is staged. There must be no writer. Waits for neither helper nor memory. */
 void tz_stage_stop(struct tz_stage *stage);
 
-/* Returns false if the caller has to store the page itself. Never waits. */
+/* Returns false if the caller has to store the page itself. Waits for nobody. */
 bool tz_stage_write(struct tz_stage *stage, unsigned long index, const void *page);
 
 int tz_stage_tune(struct tz_stage *stage, enum tz_tunable tunable, unsigned int value);

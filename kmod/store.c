@@ -21,8 +21,11 @@ int tz_store_init(struct tz_store *store, const char *name, unsigned long pages,
 	if (!pool)
 		return -ENOMEM;
 	err = tz_slots_init(&store->slots, pages, pool, stats);
-	if (err)
+	if (err) {
+		pr_err("%s: no memory for the table of %lu pages, at %zu bytes each\n", name, pages,
+		       sizeof(struct tz_slot));
 		goto destroy_pool;
+	}
 	err = tz_compressor_init(&store->compressor, config->algorithm->ops, config->simd,
 				 config->level);
 	if (err)
@@ -142,16 +145,43 @@ static struct tz_content fill_object(struct tz_store *store, unsigned long handl
 	};
 }
 
-int tz_store_make_object(struct tz_store *store, struct tz_stream *stream, unsigned int len,
-			 const void *page, struct tz_content *content)
+static int make_object(struct tz_store *store, struct tz_stream *stream, unsigned int len,
+		       const void *page, gfp_t gfp, struct tz_content *content)
 {
 	unsigned int size = object_size(store, len);
-	unsigned long handle = alloc_object(store, size, GFP_DRAIN);
+	unsigned long handle = alloc_object(store, size, gfp);
 
 	if (!handle)
 		return -ENOMEM;
 	*content = fill_object(store, handle, size, stream->buffer, page);
 	return 0;
+}
+
+int tz_store_make_object(struct tz_store *store, struct tz_stream *stream, unsigned int len,
+			 const void *page, struct tz_content *content)
+{
+	return make_object(store, stream, len, page, GFP_DRAIN, content);
+}
+
+bool tz_store_unstage(struct tz_store *store, unsigned long index)
+{
+	struct tz_content content;
+	bool stored = false;
+
+	tz_slot_lock(&store->slots, index);
+	content = tz_slot_content(&store->slots, index);
+	if (content.kind == TZ_STAGED) {
+		struct tz_stream *stream = tz_stream_get(&store->compressor);
+		const void *page = (const void *)content.value;
+		unsigned int len = tz_compress(&store->compressor, stream, page);
+
+		stored = !make_object(store, stream, len, page, GFP_WRITE, &content);
+		tz_stream_put(&store->compressor);
+		if (stored)
+			tz_slot_replace(&store->slots, index, content);
+	}
+	tz_slot_unlock(&store->slots, index);
+	return stored;
 }
 
 static bool over_limit(struct tz_store *store)

@@ -38,6 +38,12 @@ bool tz_store_write_same(struct tz_store *store, unsigned long index, const void
 int tz_store_write(struct tz_store *store, unsigned long index, const void *page);
 
 /*
+ * Compresses the slot's page in place if it is staged, and says whether it did. Ignores
+ * mem_limit, and does not sleep.
+ */
+bool tz_store_unstage(struct tz_store *store, unsigned long index);
+
+/*
  * For a drain: makes an object of the @len bytes in the stream's buffer, or of @page if they
  * are too many. Ignores mem_limit, and neither sleeps nor draws on the reserves.
  */

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whole devices, in ways that user space cannot arrange. */
+#include <linux/bio.h>
+
+#include "control.h"
+#include "ring.h"
+#include "suite.h"
+
+#define BATCHES		4
+#define BATCH_PAGES	16
+#define ROOM		(BATCHES * BATCH_PAGES)
+
+struct fixture {
+	struct tz_device *dev;
+	struct tz_ring *ring;
+	struct rnd_state random;
+	u8 *page;
+};
+
+static int note_device(struct tz_device *dev, void *arg)
+{
+	((struct fixture *)arg)->dev = dev;
+	return 0;
+}
+
+static int set_up(struct kunit *test)
+{
+	struct fixture *f = tz_test_alloc(test, sizeof(*f));
+	int id = 0;
+
+	f->page = tz_test_alloc(test, PAGE_SIZE);
+	prandom_seed_state(&f->random, 4);
+	KUNIT_ASSERT_EQ(test, tz_control_init(), 0);
+	test->priv = f;
+	KUNIT_ASSERT_EQ(test, tz_control_add(), 0);
+	return tz_control_for_each(&id, note_device, f);
+}
+
+static void tear_down(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	if (!f)
+		return;
+	tz_control_exit();
+	if (f->ring)
+		tz_ring_destroy(f->ring);
+}
+
+static void start(struct kunit *test, const char *algorithm, unsigned long limit_pages)
+{
+	struct fixture *f = test->priv;
+	char error[TZ_SPEC_ERROR_LEN];
+
+	KUNIT_ASSERT_EQ(test, tz_spec_set_algorithm(&f->dev->spec, algorithm, error), 0);
+	f->dev->store.limit_pages = limit_pages;
+	KUNIT_ASSERT_EQ(test, tz_device_start(f->dev, SZ_16M), 0);
+}
+
+static struct bio *make_write(struct fixture *f, unsigned long index, void *page)
+{
+	struct bio *bio = bio_alloc(f->dev->disk->part0, 1, REQ_OP_WRITE, GFP_KERNEL);
+
+	bio->bi_iter.bi_sector = index * PAGE_SECTORS;
+	__bio_add_page(bio, virt_to_page(page), PAGE_SIZE, 0);
+	return bio;
+}
+
+static int finish(struct bio *bio)
+{
+	int err = submit_bio_wait(bio);
+
+	bio_put(bio);
+	return err;
+}
+
+/* Returns how many pages were acknowledged. */
+static unsigned long write_until_refused(struct fixture *f, unsigned int noise)
+{
+	unsigned long index = 0;
+
+	prandom_seed_state(&f->random, 5);
+	do
+		tz_test_page(f->page, &f->random, noise);
+	while (!finish(make_write(f, index, f->page)) && ++index < SZ_16M / PAGE_SIZE);
+	return index;
+}
+
+static void a_success_keeps_the_error_of_a_chained_bio(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct bio *child, *parent;
+
+	start(test, "lz4", 1);
+	KUNIT_ASSERT_EQ(test, write_until_refused(f, PAGE_SIZE), 1);
+
+	child = make_write(f, 1, f->page);
+	parent = make_write(f, 2, tz_test_alloc(test, PAGE_SIZE));
+	bio_chain(child, parent);
+	submit_bio(child);
+	KUNIT_EXPECT_EQ(test, finish(parent), -EIO);
+	KUNIT_EXPECT_EQ(test, tz_stat_read(f->dev->stats, TZ_STAT_SAME_PAGES), 1);
+}
+
+/* A helper that holds every batch must change neither when the limit refuses, nor the pool. */
+static void check_limit_with_full_staging(struct kunit *test, unsigned int noise)
+{
+	struct tz_pool *pool = tz_pool_create(BATCHES, BATCH_PAGES, true);
+	const unsigned long limit = 2 * ROOM;
+	struct fixture *f = test->priv;
+	struct tz_ring_status status;
+	unsigned long in_line;
+
+	f->ring = tz_ring_create();
+	KUNIT_ASSERT_TRUE(test, pool && f->ring);
+	KUNIT_ASSERT_EQ(test, tz_ring_attach(f->ring, pool, BIT(TRUENO_CODEC_LZ4), "kunit"), 0);
+
+	start(test, "lz4", limit);
+	in_line = write_until_refused(f, noise);
+	KUNIT_ASSERT_TRUE(test, in_line >= limit && in_line < SZ_16M / PAGE_SIZE);
+	KUNIT_ASSERT_EQ(test, tz_device_reset(f->dev), 0);
+
+	start(test, "lz4:backend=gpu", limit);
+	for (enum tz_tunable tunable = TZ_FLUSH_MS; tunable <= TZ_DEADLINE_MS; tunable++)
+		KUNIT_ASSERT_EQ(test, tz_stage_tune(&f->dev->stage, tunable, 600000), 0);
+	KUNIT_EXPECT_EQ(test, write_until_refused(f, noise), in_line);
+
+	tz_ring_status(&status);
+	KUNIT_EXPECT_EQ(test, status.in_flight, BATCHES);
+	KUNIT_EXPECT_EQ(test, tz_stat_read(f->dev->stats, TZ_STAT_STAGED_PAGES), 0);
+	KUNIT_EXPECT_LE(test, tz_store_used_pages(&f->dev->store), limit);
+}
+
+static void staging_does_not_stretch_mem_limit(struct kunit *test)
+{
+	check_limit_with_full_staging(test, PAGE_SIZE);
+}
+
+static void staging_does_not_shrink_mem_limit(struct kunit *test)
+{
+	check_limit_with_full_staging(test, 400);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(a_success_keeps_the_error_of_a_chained_bio),
+	KUNIT_CASE(staging_does_not_stretch_mem_limit),
+	KUNIT_CASE(staging_does_not_shrink_mem_limit),
+	{}
+};
+
+TZ_SUITE(io, cases, set_up, tear_down);
