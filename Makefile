@@ -14,6 +14,7 @@
 KVER ?= $(shell uname -r)
 JOBS ?= $(shell nproc)
 CMAKE_DIR := build/cmake
+BUILD = cmake --build $(CMAKE_DIR) -j$(JOBS)
 
 .PHONY: all module tools gpu-check demo test soak lint configure everything setup clean
 .NOTPARALLEL:
@@ -27,20 +28,24 @@ configure:
 	@cmake -S . -B $(CMAKE_DIR) -G Ninja --log-level=WARNING -DTRUENO_OUTPUT='$(CURDIR)/build' \
 		-DTRUENO_CUDA_ROOT="$$(scripts/cuda-root)" $(CMAKE_FLAGS) >/dev/null
 
-tools gpu-check: configure
-	@cmake --build $(CMAKE_DIR) -j$(JOBS) --target $@
+tools: configure
+	@$(BUILD) --target tools
+
+gpu-check: configure
+	@[ -n "$$(scripts/cuda-root)" ] || { echo 'gpu-check needs the CUDA Toolkit: see README.md'; exit 1; }
+	@$(BUILD) --target gpu-check
 
 setup:
 	@scripts/setup
 
 demo: setup tools
-	@cmake --build $(CMAKE_DIR) -j$(JOBS) --target swap-load
+	@$(BUILD) --target swap-load
 	@TRUENO_CORPUS="$$(scripts/corpus)" scripts/vm tests/vm/demo
 
 test soak lint: CMAKE_FLAGS += -DTRUENO_WERROR=ON
 
 everything: configure
-	@cmake --build $(CMAKE_DIR) -j$(JOBS) -- --quiet
+	@$(BUILD) -- --quiet
 
 test: setup everything
 	@tests/run $(if $(ONLY),'$(ONLY)')
