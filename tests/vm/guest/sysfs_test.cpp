@@ -187,7 +187,7 @@ TEST_F(Sysfs, DisksizeIsRoundedUpToAPage) {
 TEST_F(Sysfs, AnImpossibleDisksizeIsRefused) {
     for (const char* size : {"1T", "1P", "15E", "18446744073709551615"}) {
         EXPECT_EQ(device_.write("disksize", size), ENOMEM) << size;
-        EXPECT_TRUE(logged_once(log_, "cannot set up")) << size;
+        EXPECT_TRUE(logged_once(log_, "no memory for the table")) << size;
         EXPECT_EQ(device_.read("initstate"), "0\n");
     }
     device_.start("lz4", 2);
