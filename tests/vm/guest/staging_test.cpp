@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Pages between their write and their drain.
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #include "fixture.hpp"
+#include "lib/churn.hpp"
 #include "lib/mock_helper.hpp"
 
 namespace trueno::guest {
@@ -249,6 +251,37 @@ TEST_F(Offload, ADeviceCanBeRemovedWithABatchLent) {
     EXPECT_EQ(device_nodes(), Words{device_.name()});
     EXPECT_EQ(helper.answer(fetched), ETIME);
     EXPECT_EQ(helper.answer(helper.fetch()), ETIME);
+}
+
+TEST_F(Offload, ABadFetchLosesNoRequest) {
+    const MockHelper helper;
+    device_.disk().write(0, real_pages(8));
+    EXPECT_EQ(error_of(::ioctl(helper.fd(), TRUENO_RING_FETCH, nullptr)), EFAULT);
+    EXPECT_EQ(helper.answer(helper.fetch()), 0);
+}
+
+TEST_F(Offload, WritersNearTheLimitRaceWithReadersAndDrains) {
+    // More is lent than the limit has room for, and the limit is more than the churn can need.
+    constexpr std::size_t batch = 256;
+    constexpr std::size_t limit = 9 * Churn::pages;
+    device_.reset();
+    device_.start("lz4:backend=gpu", Churn::pages);
+    device_.hold_timers();
+    const MockHelper helper(2, batch);
+    Churn churn(device_.disk());
+    const Request first = helper.fetch();
+    const Request second = helper.fetch();
+    helper.compress(first);
+    helper.compress(second);
+
+    device_.set("mem_limit", limit * page_bytes);
+    churn.run_for(1);
+    EXPECT_EQ(helper.complete(second), 0);
+    EXPECT_EQ(helper.complete(first), 0);
+    churn.run_for(100);
+    EXPECT_EQ(churn.finish(), "");
+    device_.wait_for_drain();
+    EXPECT_EQ(device_.counters().rejected, 0);
 }
 
 /// Writes incompressible pages until one is refused, while the helper holds on to all it is lent.
