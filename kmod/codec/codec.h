@@ -31,10 +31,17 @@ extern "C" {
 enum tz_simd {
 	TZ_SIMD_SCALAR,
 	TZ_SIMD_AVX2,		/* with BMI1, BMI2 and POPCNT */
-	TZ_SIMD_AVX512,
+	TZ_SIMD_AVX512,		/* F, BW, VL, VBMI and VBMI2, with all that AVX2 needs */
 	TZ_SIMD_NEON,
 	TZ_NR_SIMD
 };
+
+/*
+ * A block's first byte tells its format at no cost. An LZ4 block opens with literals, which puts
+ * its token at TZ_FIRST_LZ4_TOKEN or above; a stencil block opens below TZ_ZSTD_MARK.
+ */
+#define TZ_ZSTD_MARK		0x0f	/* a zstd frame follows */
+#define TZ_FIRST_LZ4_TOKEN	0x10
 
 /**
  * struct tz_variant - one codec, built for one instruction set
@@ -63,6 +70,15 @@ struct tz_codec {
 
 /* The standard LZ4 block format. Its level is the acceleration: higher is faster and larger. */
 extern const struct tz_codec tz_lz4;
+
+/* Our own format, for vector units. Its level is the effort of the search. */
+extern const struct tz_codec tz_stencil;
+
+/*
+ * An LZ4 block or a stencil block, whichever suits the page, or none (0) for a page that looks
+ * incompressible, whatever the room. Its level is the effort: 1, the default, to 3.
+ */
+extern const struct tz_codec tz_adaptive;
 
 /* As in "simd=". */
 extern const char *const tz_simd_names[TZ_NR_SIMD];
