@@ -1,10 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The user-space build of the codecs. Kbuild compiles the same files into the module.
-set(sources codec.c lz4_scalar.c)
+set(codecs lz4)
+
+set(sources codec.c)
+# add_variant(SUFFIX FLAG...)
+function(add_variant suffix)
+  list(TRANSFORM codecs APPEND _${suffix}.c OUTPUT_VARIABLE files)
+  set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  set(sources ${sources} ${files} PARENT_SCOPE)
+endfunction()
+
+add_variant(scalar)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND sources lz4_avx2.c)
-  set_source_files_properties(lz4_avx2.c PROPERTIES
-    COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt")
+  set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  add_variant(avx2 ${avx2})
+  add_variant(avx512 ${avx2} -mavx512f -mavx512bw -mavx512vl -mavx512vbmi -mavx512vbmi2)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_variant(neon)
 endif()
 
 add_library(trueno_codec STATIC ${sources})

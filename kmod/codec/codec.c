@@ -16,6 +16,15 @@ const struct tz_codec tz_lz4 = {
 		[TZ_SIMD_SCALAR] = &tz_lz4_scalar,
 #ifdef __x86_64__
 		[TZ_SIMD_AVX2] = &tz_lz4_avx2,
+		[TZ_SIMD_AVX512] = &tz_lz4_avx512,
+#endif
+#ifdef __aarch64__
+		[TZ_SIMD_NEON] = &tz_lz4_neon,
 #endif
 	},
+};
+
+const struct tz_codec *const tz_codecs[] = {
+	&tz_lz4,
+	NULL
 };

@@ -80,6 +80,9 @@ extern const struct tz_codec tz_stencil;
  */
 extern const struct tz_codec tz_adaptive;
 
+/* Every codec above, then NULL. */
+extern const struct tz_codec *const tz_codecs[];
+
 /* As in "simd=". */
 extern const char *const tz_simd_names[TZ_NR_SIMD];
 

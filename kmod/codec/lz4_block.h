@@ -34,6 +34,27 @@
 /* The longest sequence with no literal length bytes and at most one for its match. */
 #define LZ4_SHORT_SEQUENCE	(1 + (LZ4_FIELD_MAX - 1) + LZ4_OFFSET_BYTES + 1)
 
+#ifdef TZ_HAVE_BYTE_MASKS
+#define lz4_copy_few tz_copy_masked32
+#else
+/* Up to 32 bytes. */
+static __always_inline void lz4_copy_few(u8 *dst, const u8 *src, size_t len)
+{
+	size_t at;
+
+	if (len >= 16) {
+		tz_copy16(dst, src);
+		tz_copy16(dst + len - 16, src + len - 16);
+	} else if (len >= 8) {
+		tz_copy8(dst, src);
+		tz_copy8(dst + len - 8, src + len - 8);
+	} else {
+		for (at = 0; at < len; at++)
+			dst[at] = src[at];
+	}
+}
+#endif
+
 /* Touches exactly @len bytes of each buffer. */
 static __always_inline void lz4_copy_literals(u8 *dst, const u8 *src, size_t len)
 {
@@ -43,15 +64,8 @@ static __always_inline void lz4_copy_literals(u8 *dst, const u8 *src, size_t len
 		for (at = 0; at < len - 32; at += 32)
 			tz_copy32(dst + at, src + at);
 		tz_copy32(dst + len - 32, src + len - 32);
-	} else if (len >= 16) {
-		tz_copy16(dst, src);
-		tz_copy16(dst + len - 16, src + len - 16);
-	} else if (len >= 8) {
-		tz_copy8(dst, src);
-		tz_copy8(dst + len - 8, src + len - 8);
 	} else {
-		for (at = 0; at < len; at++)
-			dst[at] = src[at];
+		lz4_copy_few(dst, src, len);
 	}
 }
 

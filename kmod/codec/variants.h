@@ -7,5 +7,7 @@
 
 extern const struct tz_variant tz_lz4_scalar;
 extern const struct tz_variant tz_lz4_avx2;
+extern const struct tz_variant tz_lz4_avx512;
+extern const struct tz_variant tz_lz4_neon;
 
 #endif /* TZ_VARIANTS_H */

@@ -25,8 +25,13 @@ using Bytes = std::vector<std::uint8_t>;
 using View = std::span<const std::uint8_t>;
 using Random = std::mt19937_64;
 
-/// A codec listed here gets every test that does not depend on the format.
-inline const std::array codecs{&tz_lz4};
+/// Each gets every test that does not depend on the format.
+inline const auto codecs = [] {
+    std::vector<const tz_codec*> all;
+    for (const auto* const* codec = tz_codecs; *codec != nullptr; ++codec)
+        all.push_back(*codec);
+    return all;
+}();
 
 inline constexpr std::array edges{Edge::front, Edge::back};
 
