@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/bench.hpp"
+
+#include <fstream>
+#include <ostream>
+
+#include <fmt/core.h>
+
+#include "cli/report.hpp"
+
+namespace trueno::cli {
+namespace {
+
+/// With fewer, a branch predictor can remember some of one pass in the next.
+constexpr std::size_t enough_pages = 256;
+
+std::string cpu_name() {
+    std::ifstream info("/proc/cpuinfo");
+    for (std::string line; std::getline(info, line);)
+        if (const auto colon = line.find(": ");
+            line.starts_with("model name") && colon != std::string::npos)
+            return line.substr(colon + 2);
+    return "unknown";
+}
+
+} // namespace
+
+void bench(const BenchOptions& options, std::ostream& out, std::ostream& err) {
+    const Contenders contenders = choose_contenders(options.choice);
+    const std::vector<PageFile> files = read_page_files(options.files, options.pages);
+
+    Report report{cpu_name(), options.method, timer_overhead_ns(), {}};
+    for (const PageFile& file : files) {
+        const std::string name = displayable(file.name);
+        if (options.json && file.same_filled != 0)
+            err << fmt::format("trueno-zram: {}: same-filled pages left out: {}\n", name,
+                               file.same_filled);
+        if (file.pages.size() < enough_pages &&
+            (options.method.repetitions > 1 || options.method.cold))
+            err << fmt::format("trueno-zram: {}: the CPU can learn fewer than {} pages by heart, "
+                               "so these times may be too low\n",
+                               name, enough_pages);
+        report.files.push_back({file.name, file.pages.size(), file.same_filled,
+                                measure(file, contenders, options.method, report.timer_ns)});
+    }
+    out << (options.json ? as_json(report) : as_text(report));
+}
+
+} // namespace trueno::cli

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The bench subcommand.
+#pragma once
+
+#include <iosfwd>
+
+#include "cli/measure.hpp"
+
+namespace trueno::cli {
+
+struct BenchOptions {
+    std::vector<std::string> files;
+    std::size_t pages = 0; ///< the most to take from each file; 0 for all
+    Choice choice;
+    Method method;
+    bool json = false;
+};
+
+/// Writes nothing to `out` unless all goes well. Throws std::invalid_argument for a bad choice,
+/// and std::runtime_error for a bad file or a failed round trip.
+void bench(const BenchOptions& options, std::ostream& out, std::ostream& err);
+
+} // namespace trueno::cli

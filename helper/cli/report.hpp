@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The results of a benchmark, for people and for programs.
+#pragma once
+
+#include "cli/measure.hpp"
+
+namespace trueno::cli {
+
+struct FileReport {
+    std::string name;
+    std::size_t pages = 0;
+    std::size_t same_filled = 0;
+    std::vector<Measurement> measurements; ///< of the same contenders for every file
+};
+
+struct Report {
+    std::string cpu;
+    Method method;
+    double timer_ns = 0;
+    std::vector<FileReport> files;
+};
+
+/// A table for each file, and one for them all if there are several.
+std::string as_text(const Report& report);
+
+/// An array with an object for each file and contender.
+std::string as_json(const Report& report);
+
+/// `bytes` as UTF-8 that is safe on a terminal: U+FFFD for what is invalid or a control character.
+std::string displayable(const std::string& bytes);
+
+} // namespace trueno::cli

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/report.hpp"
+
+namespace trueno::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A file's name can hold any bytes.
+std::string dump(const Json& value) {
+    return value.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+double rounded(double value, double scale) {
+    return std::round(value * scale) / scale;
+}
+
+void add_times(Json& row, const std::string& prefix, const std::vector<float>& times) {
+    if (times.empty())
+        return;
+    const Summary summary = summarize(times);
+    row[prefix + "_ns"] = rounded(summary.mean, 10);
+    row[prefix + "_p50_ns"] = rounded(summary.p50, 10);
+    row[prefix + "_p99_ns"] = rounded(summary.p99, 10);
+    row[prefix + "_gb_per_s"] = rounded(page_size / summary.mean, 1000);
+}
+
+} // namespace
+
+std::string as_json(const Report& report) {
+    Json rows = Json::array();
+    for (const FileReport& file : report.files)
+        for (const Measurement& result : file.measurements) {
+            Json& row = rows.emplace_back();
+            row["file"] = file.name;
+            row["codec"] = result.identity.codec;
+            row["simd"] = result.identity.simd;
+            row["level"] = result.identity.level;
+            row["version"] = result.identity.version;
+            row["pages"] = file.pages;
+            row["same_filled_pages"] = file.same_filled;
+            row["raw_pages"] = result.raw_pages;
+            row["bytes_in"] = file.pages * page_size;
+            row["bytes_out"] = result.bytes_out;
+            add_times(row, "compress", result.warm.compress);
+            add_times(row, "decompress", result.warm.decompress);
+            add_times(row, "compress_cold", result.cold.compress);
+            add_times(row, "decompress_cold", result.cold.decompress);
+            row["repetitions"] = report.method.repetitions;
+            row["timer_overhead_ns"] = report.timer_ns;
+            row["cpu"] = report.cpu;
+        }
+    return dump(rows) + '\n';
+}
+
+std::string displayable(const std::string& bytes) {
+    const auto valid = Json::parse(dump(bytes)).get<std::string>();
+    std::string text;
+    for (std::size_t at = 0; at < valid.size(); ++at) {
+        const auto byte = static_cast<unsigned char>(valid[at]);
+        // U+0080 to U+009F.
+        const bool two_byte_control =
+            byte == 0xc2 && static_cast<unsigned char>(valid[at + 1]) < 0xa0;
+        if (byte < ' ' || byte == 0x7f || two_byte_control)
+            text += "\uFFFD";
+        else
+            text += valid[at];
+        at += two_byte_control ? 1 : 0;
+    }
+    return text;
+}
+
+} // namespace trueno::cli

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "cli/report.hpp"
+
+namespace trueno::cli {
+namespace {
+
+using Series = std::vector<float>;
+
+std::string ratio(double value, double base) {
+    return base == 0 ? "-" : fmt::format("{:.3f}", value / base);
+}
+
+std::string speed_columns(const Series& times, const Series* baseline) {
+    const Summary summary = summarize(times);
+    const std::string speedup =
+        baseline != nullptr ? fmt::format("{:.2f}x", summarize(*baseline).mean / summary.mean)
+                            : "-";
+    return fmt::format("   {:6.2f} {:>6} {:6.0f} {:6.0f}", page_size / summary.mean, speedup,
+                       summary.p50, summary.p99);
+}
+
+std::string table(const FileReport& file, const char* caches, Times Measurement::*which) {
+    const auto& results = file.measurements;
+    const auto found = std::find_if(results.begin(), results.end(), [](const auto& result) {
+        return result.identity.codec == baseline_codec;
+    });
+    const Times* base = found != results.end() ? &(*found.*which) : nullptr;
+    const double base_bytes = base != nullptr ? static_cast<double>(found->bytes_out) : 0;
+
+    const std::string speed = fmt::format("   {:>6} {:>6} {:>6} {:>6}", "GB/s", "vs", "p50", "p99");
+    std::string text = fmt::format("  {:16} {:-^13}   {:-^27}   {:-^27}\n", caches, " size ",
+                                   " compress ", " decompress ");
+    text +=
+        fmt::format("  {:9} {:6} {:>6} {:>6}{}{}\n", "codec", "simd", "out/in", "vs", speed, speed);
+    for (const Measurement& result : results) {
+        const auto bytes = static_cast<double>(result.bytes_out);
+        const Times& times = result.*which;
+        text += fmt::format(
+            "  {:9} {:6} {:>6} {:>6}{}{}\n", result.identity.codec, result.identity.simd,
+            ratio(bytes, static_cast<double>(file.pages * page_size)), ratio(bytes, base_bytes),
+            speed_columns(times.compress, base != nullptr ? &base->compress : nullptr),
+            speed_columns(times.decompress, base != nullptr ? &base->decompress : nullptr));
+    }
+    return text;
+}
+
+std::string section(const FileReport& file, const Method& method) {
+    return fmt::format("\n{}: {} pages measured, {} same-filled left out\n{}{}",
+                       displayable(file.name), file.pages, file.same_filled,
+                       table(file, "warm caches", &Measurement::warm),
+                       method.cold ? table(file, "cold caches", &Measurement::cold) : "");
+}
+
+void append(Times& all, const Times& more) {
+    all.compress.insert(all.compress.end(), more.compress.begin(), more.compress.end());
+    all.decompress.insert(all.decompress.end(), more.decompress.begin(), more.decompress.end());
+}
+
+FileReport total_of(const std::vector<FileReport>& files) {
+    FileReport total = files.front();
+    total.name = fmt::format("Total of {} files", files.size());
+    for (const FileReport& file : std::span(files).subspan(1)) {
+        total.pages += file.pages;
+        total.same_filled += file.same_filled;
+        for (std::size_t index = 0; index < file.measurements.size(); ++index) {
+            Measurement& sum = total.measurements[index];
+            const Measurement& more = file.measurements[index];
+            sum.bytes_out += more.bytes_out;
+            sum.raw_pages += more.raw_pages;
+            append(sum.warm, more.warm);
+            append(sum.cold, more.cold);
+        }
+    }
+    return total;
+}
+
+} // namespace
+
+std::string as_text(const Report& report) {
+    std::string text = fmt::format("CPU: {}, one core\n", displayable(report.cpu));
+    std::string last;
+    for (const Measurement& result : report.files.front().measurements) {
+        const Identity& identity = result.identity;
+        if (std::exchange(last, identity.codec) != identity.codec)
+            text += fmt::format("  {} {}, level {}\n", identity.codec, identity.version,
+                                identity.level);
+    }
+    text += fmt::format("A page's time is the median of {}, less {:.0f} ns for the timer. "
+                        "p50 and p99 are in ns a page.\n"
+                        "\"vs\" is against {}. A page that does not shrink is copied, and counts "
+                        "as {} bytes.\n",
+                        report.method.repetitions, report.timer_ns, baseline_codec, page_size);
+    for (const FileReport& file : report.files)
+        text += section(file, report.method);
+    if (report.files.size() > 1)
+        text += section(total_of(report.files), report.method);
+    return text;
+}
+
+} // namespace trueno::cli
