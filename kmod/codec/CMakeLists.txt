@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The user-space build of the codecs. Kbuild compiles the same files into the module.
-set(codecs lz4)
+set(codecs lz4 stencil adaptive)
 
-set(sources codec.c)
+set(sources codec.c stencil_tables.c)
 # add_variant(SUFFIX FLAG...)
 function(add_variant suffix)
   list(TRANSFORM codecs APPEND _${suffix}.c OUTPUT_VARIABLE files)

@@ -24,7 +24,37 @@ const struct tz_codec tz_lz4 = {
 	},
 };
 
+const struct tz_codec tz_stencil = {
+	.name = "stencil",
+	.variants = {
+		[TZ_SIMD_SCALAR] = &tz_stencil_scalar,
+#ifdef __x86_64__
+		[TZ_SIMD_AVX2] = &tz_stencil_avx2,
+		[TZ_SIMD_AVX512] = &tz_stencil_avx512,
+#endif
+#ifdef __aarch64__
+		[TZ_SIMD_NEON] = &tz_stencil_neon,
+#endif
+	},
+};
+
+const struct tz_codec tz_adaptive = {
+	.name = "adaptive",
+	.variants = {
+		[TZ_SIMD_SCALAR] = &tz_adaptive_scalar,
+#ifdef __x86_64__
+		[TZ_SIMD_AVX2] = &tz_adaptive_avx2,
+		[TZ_SIMD_AVX512] = &tz_adaptive_avx512,
+#endif
+#ifdef __aarch64__
+		[TZ_SIMD_NEON] = &tz_adaptive_neon,
+#endif
+	},
+};
+
 const struct tz_codec *const tz_codecs[] = {
 	&tz_lz4,
+	&tz_stencil,
+	&tz_adaptive,
 	NULL
 };

@@ -10,4 +10,14 @@ extern const struct tz_variant tz_lz4_avx2;
 extern const struct tz_variant tz_lz4_avx512;
 extern const struct tz_variant tz_lz4_neon;
 
+extern const struct tz_variant tz_stencil_scalar;
+extern const struct tz_variant tz_stencil_avx2;
+extern const struct tz_variant tz_stencil_avx512;
+extern const struct tz_variant tz_stencil_neon;
+
+extern const struct tz_variant tz_adaptive_scalar;
+extern const struct tz_variant tz_adaptive_avx2;
+extern const struct tz_variant tz_adaptive_avx512;
+extern const struct tz_variant tz_adaptive_neon;
+
 #endif /* TZ_VARIANTS_H */

@@ -50,16 +50,21 @@ private:
     void (*old_handler_)(int);
 };
 
-class Codec : public VariantTest {};
+class Codec : public VariantTest {
+protected:
+    /// Adaptive gives no block for noise, whatever the room. Its own tests say for which pages.
+    static bool declined(const Bytes& block) {
+        return block.empty() && GetParam().codec == &tz_adaptive;
+    }
+};
 
 // Equal bytes make this every compressor against every decoder.
 TEST_P(Codec, WritesWhatScalarWritesAndDecodesIt) {
     for (const auto& [name, page] : samples()) {
         const Bytes expected = compress(GetParam().scalar(), page);
-        ASSERT_FALSE(expected.empty()) << name;
         for (const Edge edge : edges)
             ASSERT_EQ(compress(GetParam(), page, {.edge = edge}), expected) << name;
-        ASSERT_TRUE(decompress(GetParam(), expected) == page) << name;
+        ASSERT_TRUE(declined(expected) || decompress(GetParam(), expected) == page) << name;
     }
 }
 
@@ -84,6 +89,8 @@ TEST_P(Codec, NeedsNoAlignment) {
         Bytes shifted(shift + page_bytes);
         std::memcpy(&shifted[shift], page.data(), page_bytes);
         ASSERT_EQ(compress_in_place(GetParam(), View(shifted).subspan(shift)), expected) << name;
+        if (declined(expected))
+            continue;
 
         Bytes decoded(shift + page_bytes);
         ASSERT_TRUE(
@@ -95,6 +102,8 @@ TEST_P(Codec, NeedsNoAlignment) {
 TEST_P(Codec, FillsAnExactRoomAndRefusesOneByteLess) {
     for (const auto& [name, page] : samples()) {
         const Bytes block = compress(GetParam(), page);
+        if (declined(block))
+            continue;
         ASSERT_EQ(compress(GetParam(), page, {.room = block.size()}), block) << name;
         ASSERT_EQ(compress(GetParam(), page, {.room = block.size() - 1}), Bytes{}) << name;
     }
@@ -120,7 +129,8 @@ TEST_P(Codec, TakesAnyLevel) {
             const Bytes block = compress(GetParam(), page, {.level = level});
             ASSERT_EQ(block, compress(GetParam().scalar(), page, {.level = level}))
                 << name << ", level " << level;
-            ASSERT_TRUE(decompress(GetParam(), block) == page) << name << ", level " << level;
+            ASSERT_TRUE(declined(block) || decompress(GetParam(), block) == page)
+                << name << ", level " << level;
         }
 }
 
@@ -183,6 +193,8 @@ TEST_P(Codec, StaysWellFormedWhileThePageChanges) {
         do
             block = compress_in_place(GetParam(), page);
         while (!flipper.flipped());
+        if (declined(block))
+            continue;
         const auto decoded = decompress(GetParam(), block);
         ASSERT_TRUE(decoded) << "after " << torn << " torn pages";
         torn += decoded != before && decoded != after ? 1 : 0;
