@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * AVX-512 for a CPU that has only AVX2, included ahead of each *_avx512.c. SIMDe has most of it.
- * The rest is here, with the masked loads and stores, which must not touch a byte that is masked off.
+ * The rest is here, with the masked loads and stores, which must touch no byte that is masked off.
  */
 #ifndef TZ_CROSS_AVX512_H
 #define TZ_CROSS_AVX512_H
@@ -12,28 +12,67 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
-/* Defines emulated_NAME() for vectors of @type, where NAME starts with @prefix. */
-#define EMULATE_BYTE_MASKS(prefix, type)							\
-static inline type emulated##prefix##_mask_loadu_epi8(type old, uint64_t mask, const void *src)	\
-{												\
-	for (size_t i = 0; i < sizeof(type); i++)						\
-		if (mask >> i & 1)								\
-			((uint8_t *)&old)[i] = ((const volatile uint8_t *)src)[i];		\
-	return old;										\
-}												\
-												\
-static inline void emulated##prefix##_mask_storeu_epi8(void *dst, uint64_t mask, type value)	\
-{												\
-	for (size_t i = 0; i < sizeof(type); i++)						\
-		if (mask >> i & 1)								\
-			((volatile uint8_t *)dst)[i] = ((uint8_t *)&value)[i];			\
+enum byte_move { MOVE_IN_PLACE, MOVE_COMPRESS, MOVE_EXPAND };
+
+/* Moves a byte for each of the first @width bits of @mask that is set. */
+static __attribute__((noinline, unused)) void move_bytes(enum byte_move how, void *dst,
+							 const void *src, uint64_t mask, int width)
+{
+	for (int lane = 0, packed = 0; lane < width; lane++) {
+		if (!(mask >> lane & 1))
+			continue;
+		((uint8_t *)dst)[how == MOVE_COMPRESS ? packed : lane] =
+			((const uint8_t *)src)[how == MOVE_EXPAND ? packed : lane];
+		packed++;
+	}
 }
 
-EMULATE_BYTE_MASKS(_mm256, __m256i)
+/* The vector @old, with bytes moved into it from memory. */
+#define MERGE(how, old, mask, src) ({						\
+	__auto_type merged_ = (old);						\
+										\
+	move_bytes(MOVE_##how, &merged_, src, mask, sizeof(merged_));		\
+	merged_;								\
+})
+#define STORE(how, dst, mask, v)	move_bytes(MOVE_##how, dst, IN_MEMORY(v), mask, sizeof(v))
+#define IN_MEMORY(v)			((__typeof__(v)[]) { v })
 
 #undef _mm256_maskz_loadu_epi8
-#define _mm256_maskz_loadu_epi8(...)	emulated_mm256_mask_loadu_epi8((__m256i){}, __VA_ARGS__)
+#define _mm256_maskz_loadu_epi8(k, p)			MERGE(IN_PLACE, (__m256i){}, k, p)
 #undef _mm256_mask_storeu_epi8
-#define _mm256_mask_storeu_epi8		emulated_mm256_mask_storeu_epi8
+#define _mm256_mask_storeu_epi8(p, k, v)		STORE(IN_PLACE, p, k, v)
+#undef _mm256_mask_compress_epi8
+#define _mm256_mask_compress_epi8(old, k, v)		MERGE(COMPRESS, old, k, IN_MEMORY(v))
+#undef _mm256_maskz_compress_epi8
+#define _mm256_maskz_compress_epi8(k, v)		MERGE(COMPRESS, (__m256i){}, k, IN_MEMORY(v))
+#undef _mm256_mask_expand_epi8
+#define _mm256_mask_expand_epi8(old, k, v)		MERGE(EXPAND, old, k, IN_MEMORY(v))
+#undef _mm256_maskz_expand_epi8
+#define _mm256_maskz_expand_epi8(k, v)			MERGE(EXPAND, (__m256i){}, k, IN_MEMORY(v))
+#undef _mm256_mask_expandloadu_epi8
+#define _mm256_mask_expandloadu_epi8(old, k, p)		MERGE(EXPAND, old, k, p)
+#undef _mm256_maskz_expandloadu_epi8
+#define _mm256_maskz_expandloadu_epi8(k, p)		MERGE(EXPAND, (__m256i){}, k, p)
+
+#undef _mm512_maskz_loadu_epi8
+#define _mm512_maskz_loadu_epi8(k, p)			MERGE(IN_PLACE, (__m512i){}, k, p)
+#undef _mm512_mask_storeu_epi8
+#define _mm512_mask_storeu_epi8(p, k, v)		STORE(IN_PLACE, p, k, v)
+#undef _mm512_mask_compress_epi8
+#define _mm512_mask_compress_epi8(old, k, v)		MERGE(COMPRESS, old, k, IN_MEMORY(v))
+#undef _mm512_maskz_compress_epi8
+#define _mm512_maskz_compress_epi8(k, v)		MERGE(COMPRESS, (__m512i){}, k, IN_MEMORY(v))
+#undef _mm512_mask_expand_epi8
+#define _mm512_mask_expand_epi8(old, k, v)		MERGE(EXPAND, old, k, IN_MEMORY(v))
+#undef _mm512_maskz_expand_epi8
+#define _mm512_maskz_expand_epi8(k, v)			MERGE(EXPAND, (__m512i){}, k, IN_MEMORY(v))
+#undef _mm512_mask_expandloadu_epi8
+#define _mm512_mask_expandloadu_epi8(old, k, p)		MERGE(EXPAND, old, k, p)
+#undef _mm512_maskz_expandloadu_epi8
+#define _mm512_maskz_expandloadu_epi8(k, p)		MERGE(EXPAND, (__m512i){}, k, p)
+
+#undef _mm256_test_epi8_mask
+#define _mm256_test_epi8_mask(a, b) \
+	(~(__mmask32)_mm256_movemask_epi8(_mm256_cmpeq_epi8((a) & (b), _mm256_setzero_si256())))
 
 #endif /* TZ_CROSS_AVX512_H */
