@@ -15,17 +15,19 @@
  * @plan:   the page's plan
  * @bitmap: its bytes that are not zero
  * @survey: the first look at the page
+ * @seen:   for telling noise
  * @search: the references
  * @spare:  takes a block that would leave no slack in the caller's room
  */
 struct stencil_work {
 	struct stencil_plan plan;
 	u32 bitmap[STENCIL_PLAN_ROWS];
-	struct stencil_survey survey __aligned(TZ_CACHE_LINE);
+	struct stencil_survey survey;
 	union {
-		struct stencil_search search;
+		struct stencil_seen seen;
+		_Alignas(TZ_CACHE_LINE) struct stencil_search search;
 		u8 spare[STENCIL_STORED_BYTES + STENCIL_SLACK];
-	} __aligned(TZ_CACHE_LINE);
+	};
 };
 
 static_assert(sizeof(struct stencil_work) <= TZ_SCRATCH_SIZE, "the work lives in the scratch");
@@ -37,14 +39,11 @@ static size_t stencil_make_plan(struct stencil_work *work, const u8 *page, int l
 	struct stencil_plan *plan = &work->plan;
 	size_t at, len = STENCIL_PLAN_AT;
 
-	/* A loop of its own for each effort. */
-	if (level <= STENCIL_BY_SHAPE)
-		stencil_search(search, plan->changes, &work->survey, page, STENCIL_BY_SHAPE);
-	else if (level == STENCIL_BY_VALUE)
-		stencil_search(search, plan->changes, &work->survey, page, STENCIL_BY_VALUE);
-	else
-		stencil_search(search, plan->changes, &work->survey, page, STENCIL_EVERYWHERE);
+	stencil_search(search, &work->survey, page, level);
 
+	for (at = 0; at < STENCIL_ROWS; at += STENCIL_WORD)
+		tz_store64(plan->changes + at, tz_load64(search->references + at) ^
+					       tz_load64(search->references + at + 1));
 	for (at = 0; at < STENCIL_PAIRS; at += 32)
 		stencil_choose_codes(plan->pairs + at, (const u8 *)search->equal + 2 * at);
 	for (at = 0; at < STENCIL_PLAN_ROWS; at++) {
@@ -87,7 +86,7 @@ static inline size_t stencil_compress(const u8 *page, u8 *dst, size_t room, int 
 	struct stencil_work *work = scratch;
 
 	stencil_survey(&work->survey, page);
-	if (!stencil_is_noise(&work->survey, page)) {
+	if (!stencil_is_noise(&work->survey, &work->seen, page)) {
 		size_t len = stencil_make_plan(work, page, level);
 
 		if (len < STENCIL_STORED_BYTES)

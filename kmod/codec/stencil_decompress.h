@@ -12,7 +12,7 @@
 
 #include "stencil_format.h"
 
-static const u8 stencil_zeros[STENCIL_ROW] __aligned(STENCIL_ROW);
+static const _Alignas(STENCIL_ROW) u8 stencil_zeros[STENCIL_ROW];
 
 /* Returns where the literals start, or 0 if the input ends before that. */
 static __always_inline size_t stencil_get_plan(struct stencil_plan *plan, const u8 *src, size_t len)
@@ -45,10 +45,10 @@ static __always_inline void stencil_build_page(u8 *page, const struct stencil_pl
 		reference ^= plan->changes[row];
 		/* Reference 0 wraps around, and so joins those that start before the page. */
 		back = reference - 1;
-		/* Settled, or the compiler would branch to save working it out. */
+		/* Both are settled, or the compiler turns this coin toss into a branch. */
 		from = tz_settle((size_t)page + (last - back) * STENCIL_WORD);
-		in = stencil_patch(page + row * STENCIL_ROW,
-				   back <= last ? (const u8 *)from : stencil_zeros,
+		from = tz_settle(back <= last ? from : (size_t)stencil_zeros);
+		in = stencil_patch(page + row * STENCIL_ROW, (const u8 *)from,
 				   plan->pairs + 2 * row, in);
 	}
 }

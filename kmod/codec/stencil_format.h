@@ -18,10 +18,6 @@
 
 #include "bytes.h"
 
-#ifndef __KERNEL__
-#define __aligned(bytes)	__attribute__((__aligned__(bytes)))
-#endif
-
 #define STENCIL_PACKED		0
 #define STENCIL_STORED		1
 #define STENCIL_STORED_BYTES	(1 + TZ_PAGE_SIZE)
@@ -32,6 +28,9 @@
 #define STENCIL_WORDS		(TZ_PAGE_SIZE / STENCIL_WORD)
 #define STENCIL_ROWS		(TZ_PAGE_SIZE / STENCIL_ROW)
 #define STENCIL_PAIRS		(STENCIL_WORDS / 2)
+
+/* Two codes that each replace the whole word. */
+#define STENCIL_WHOLE_PAIR	0xff
 
 /* Reference N, unless it is 0, starts N + STENCIL_BIAS words before its row. */
 #define STENCIL_BIAS		(STENCIL_ROW_WORDS - 1)
@@ -51,13 +50,6 @@ struct stencil_plan {
 #define STENCIL_BITMAP_AT	1
 #define STENCIL_PLAN_AT		(STENCIL_BITMAP_AT + sizeof(struct stencil_plan) / 8)
 
-/* Before a short loop of fixed length, which GCC leaves rolled at -O2. */
-#ifdef __CHECKER__
-#define STENCIL_UNROLL
-#else
-#define STENCIL_UNROLL		_Pragma("GCC unroll 4")
-#endif
-
 /* The most that a primitive writes past the bytes that it was asked for. */
 #define STENCIL_SLACK		64
 
@@ -75,7 +67,7 @@ struct stencil_plan {
  * @high_covers: the same for the high four bytes
  */
 struct stencil_tables {
-	u8 pair_length[256];
+	_Alignas(TZ_CACHE_LINE) u8 pair_length[256];
 	u64 scatter[256 * 2];
 	u64 gather[256 * 2];
 	u64 squeeze[256];
@@ -83,7 +75,7 @@ struct stencil_tables {
 	u8 mask[16];
 	u8 low_covers[32];
 	u8 high_covers[32];
-} __aligned(TZ_CACHE_LINE);
+};
 
 extern const struct stencil_tables tz_stencil_tables;
 

@@ -12,14 +12,14 @@
 
 static __always_inline __m256i stencil_load_halves(const u8 *low, const u8 *high)
 {
-	return _mm256_inserti128_si256(_mm256_castsi128_si256(tz_load128(low)), tz_load128(high), 1);
+	return _mm256_set_m128i(tz_load128(high), tz_load128(low));
 }
 
 static __always_inline void stencil_squeeze(u8 *out, const u8 *row, u32 mask)
 {
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < STENCIL_ROW; at += STENCIL_WORD, mask >>= 8) {
 		__m128i shuffle = _mm_cvtsi64_si128(tz_stencil_tables.squeeze[mask & 255]);
 		__m128i word = _mm_cvtsi64_si128(tz_load64(row + at));
@@ -55,7 +55,7 @@ static __always_inline u8 *stencil_gather(u8 *out, const u8 *rows, const u8 *pai
 {
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < 4; at++) {
 		size_t pair = pairs[at];
 		__m128i shuffle = tz_load128(stencil_gather_shuffle(pair));

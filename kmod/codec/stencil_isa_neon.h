@@ -50,6 +50,16 @@ static __always_inline u32 stencil_byte_mask(const u8 *row, u8 byte)
 	return stencil_compare(row, vdupq_n_u8(byte), vdupq_n_u8(byte));
 }
 
+static __always_inline size_t stencil_find_least(const u8 *rows)
+{
+	u8 least = vminvq_u8(vminq_u8(vminq_u8(vld1q_u8(rows), vld1q_u8(rows + 16)),
+				      vminq_u8(vld1q_u8(rows + 32), vld1q_u8(rows + 48))));
+	u64 first = stencil_byte_mask(rows, least);
+	u64 second = stencil_byte_mask(rows + STENCIL_ROW, least);
+
+	return __builtin_ctzll(first | second << 32 | 1ULL << 63);
+}
+
 static __always_inline uint8x16_t stencil_look_up_low(const u8 *table, uint8x16_t bytes)
 {
 	return vqtbl1q_u8(vld1q_u8(table), vandq_u8(bytes, vdupq_n_u8(15)));
@@ -109,7 +119,7 @@ static __always_inline void stencil_squeeze(u8 *out, const u8 *row, u32 mask)
 	u32 counts = vget_lane_u32(vreinterpret_u32_u8(vcnt_u8(vcreate_u8(mask))), 0);
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < STENCIL_ROW; at += STENCIL_WORD, mask >>= 8, counts >>= 8) {
 		uint8x8_t shuffle = vcreate_u8(tz_stencil_tables.squeeze[mask & 255]);
 
@@ -123,7 +133,7 @@ static __always_inline void stencil_spread(u8 *row, const u8 *in, u32 mask)
 	const uint8x8_t bits = vget_low_u8(stencil_bits());
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < STENCIL_ROW; at += STENCIL_WORD, mask >>= 8) {
 		uint8x8_t masks = vdup_n_u8(mask);
 		/* The number of chosen bytes from each to the end of the word. */
@@ -140,7 +150,7 @@ static __always_inline u8 *stencil_gather(u8 *out, const u8 *rows, const u8 *pai
 {
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < 4; at++) {
 		size_t pair = pairs[at];
 		uint8x16_t shuffle = vld1q_u8(stencil_gather_shuffle(pair));
@@ -156,7 +166,7 @@ static __always_inline const u8 *stencil_patch(u8 *row, const u8 *reference, con
 {
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < 2; at++) {
 		size_t pair = pairs[at];
 		uint8x16_t shuffle = vld1q_u8(stencil_scatter_shuffle(pair));

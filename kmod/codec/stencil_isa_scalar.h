@@ -39,7 +39,7 @@ static __always_inline u32 stencil_equal_mask(const u8 *row, const u8 *other)
 	u32 mask = 0;
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < STENCIL_ROW; at += STENCIL_WORD) {
 		u64 diff = tz_load64(row + at) ^ tz_load64(other + at);
 
@@ -54,7 +54,7 @@ static __always_inline size_t stencil_equal_count(const u8 *row, const u8 *other
 	u64 flags = 0;
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < STENCIL_ROW; at += STENCIL_WORD)
 		flags += stencil_flag_zeros(tz_load64(row + at) ^ tz_load64(other + at));
 	return flags * STENCIL_ONES >> 56;
@@ -66,13 +66,24 @@ static __always_inline u32 stencil_byte_mask(const u8 *row, u8 byte)
 	u32 mask = 0;
 	size_t at;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < STENCIL_ROW; at += STENCIL_WORD) {
 		u64 diff = tz_load64(row + at) ^ byte * STENCIL_ONES;
 
 		mask |= stencil_flag_bits(stencil_flag_zeros(diff)) << at;
 	}
 	return mask;
+}
+
+/* Where the least byte of two @rows first is. Within them, even if they are changing. */
+static __always_inline size_t stencil_find_least(const u8 *rows)
+{
+	size_t at, least = ~0UL;
+
+#pragma GCC unroll 4
+	for (at = 0; at < 2 * STENCIL_ROW; at++)
+		least = tz_min(least, (size_t)rows[at] << 8 | at);
+	return (u8)least;
 }
 
 static __always_inline u8 stencil_choose_code(u8 equal)
@@ -129,7 +140,7 @@ static __always_inline u8 *stencil_gather(u8 *out, const u8 *rows, const u8 *pai
 		const u64 *moves = &tz_stencil_tables.moves[4 * (codes & 15)];
 		u64 word = tz_load64(rows + at) & moves[0];
 
-		STENCIL_UNROLL
+#pragma GCC unroll 4
 		for (step = 0; step < 3; step++) {
 			u64 moving = word & moves[1 + step];
 
@@ -150,7 +161,7 @@ static __always_inline const u8 *stencil_patch(u8 *row, const u8 *reference, con
 {
 	size_t at, step, codes = tz_load16(pairs);
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < STENCIL_ROW; at += STENCIL_WORD, codes >>= 4) {
 		const u64 *moves = &tz_stencil_tables.moves[4 * (codes & 15)];
 		size_t len = stencil_pair_length(codes & 15);
@@ -159,7 +170,7 @@ static __always_inline const u8 *stencil_patch(u8 *row, const u8 *reference, con
 		in += len;
 		/* Without literals, the mask below drops it all. */
 		word = tz_load64(in - STENCIL_WORD) >> (-8 * len & 63);
-		STENCIL_UNROLL
+#pragma GCC unroll 4
 		for (step = 3; step > 0; step--)
 			word ^= (word ^ word << (4 << step)) & moves[step];
 		tz_store64(row + at, (word & moves[0]) | (tz_load64(reference + at) & ~moves[0]));

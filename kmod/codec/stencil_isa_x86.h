@@ -26,6 +26,22 @@ static __always_inline u32 stencil_byte_mask(const u8 *row, u8 byte)
 	return _mm256_movemask_epi8(_mm256_cmpeq_epi8(tz_load256(row), _mm256_set1_epi8(byte)));
 }
 
+static __always_inline size_t stencil_find_least(const u8 *rows)
+{
+	__m256i low = tz_load256(rows), high = tz_load256(rows + STENCIL_ROW);
+	__m256i least = _mm256_min_epu8(low, high);
+	__m128i half = _mm_min_epu8(_mm256_castsi256_si128(least),
+				    _mm256_extracti128_si256(least, 1));
+	u64 first, second;
+
+	/* This leaves the lesser of each two bytes as a 16-bit number. */
+	half = _mm_min_epu8(half, _mm_srli_epi16(half, 8));
+	least = _mm256_broadcastb_epi8(_mm_minpos_epu16(half));
+	first = (u32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, least));
+	second = (u32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, least));
+	return _tzcnt_u64(first | second << 32) % (2 * STENCIL_ROW);
+}
+
 static __always_inline __m256i stencil_low_halves(__m256i bytes)
 {
 	return _mm256_and_si256(bytes, _mm256_set1_epi8(15));

@@ -8,14 +8,17 @@
 
 #include "stencil_format.h"
 
-/* Noise has 16 zero bytes, give or take 4. One page of it in 30,000 lies outside these. */
-#define STENCIL_NOISE_MIN_ZEROS	3
-#define STENCIL_NOISE_MAX_ZEROS	36
-/* It has the top bit set in half of every eighth word's bytes: 256, give or take 11. */
-#define STENCIL_NOISE_MIN_HIGH	208
-#define STENCIL_NOISE_MAX_HIGH	304
-/* The parts of a page that are each searched for a short period. */
-#define STENCIL_PART		512
+#define STENCIL_SAMPLE_ROWS		8
+#define STENCIL_SEEN_BITS		8
+
+/* About one random page in 20,000 falls outside these. It has 16 zero bytes, give or take 4... */
+#define STENCIL_NOISE_MIN_ZEROS		3
+#define STENCIL_NOISE_MAX_ZEROS		36
+/* ...the top bit set in half the bytes of every eighth word, 256 give or take 11... */
+#define STENCIL_NOISE_MIN_HIGH		208
+#define STENCIL_NOISE_MAX_HIGH		304
+/* ...and 3 bytes of the sample rows that recur. */
+#define STENCIL_NOISE_MAX_RECURRING	15
 
 /**
  * struct stencil_survey - where a page has zero bytes
@@ -27,11 +30,21 @@ struct stencil_survey {
 	size_t count;
 };
 
+/* By their hash, the bytes seen in looking for repeats. */
+struct stencil_seen {
+	u32 bytes[1 << STENCIL_SEEN_BITS];
+};
+
+static __always_inline size_t stencil_max(size_t a, size_t b)
+{
+	return a > b ? a : b;
+}
+
 static __always_inline void stencil_survey(struct stencil_survey *survey, const u8 *page)
 {
 	size_t row, count = 0;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (row = 0; row < STENCIL_ROWS; row++) {
 		u32 zeros = stencil_byte_mask(page + row * STENCIL_ROW, 0);
 
@@ -59,7 +72,7 @@ static __always_inline bool stencil_top_bits_even(const u8 *page)
 	size_t at, count;
 	u64 sums = 0;
 
-	STENCIL_UNROLL
+#pragma GCC unroll 4
 	for (at = 0; at < TZ_PAGE_SIZE; at += 8 * STENCIL_WORD)
 		sums += tz_load64(page + at) >> 7 & ones;
 	sums = (sums + (sums >> 8)) & 0x00ff00ff00ff00ff;
@@ -68,58 +81,55 @@ static __always_inline bool stencil_top_bits_even(const u8 *page)
 }
 
 /*
- * What repeats, at whatever distance, repeats its zero bytes and the bytes after them. So compare
- * just those places: the first in each 64 bytes, but for the last 64.
+ * Compares rows from all over the page with their four nearest references. Returns how many of
+ * their bytes recur in the same place, which in an array of like elements are many.
  */
-static __always_inline bool stencil_zeros_repeat(const struct stencil_survey *survey,
-						 const u8 *page)
+static __always_inline size_t stencil_count_recurring(const u8 *page)
 {
-	u16 places[TZ_PAGE_SIZE / 64], seen[128] = { 0 };
-	size_t at, count = 0;
-	bool repeat = false;
+	const size_t step = TZ_PAGE_SIZE / STENCIL_SAMPLE_ROWS;
+	size_t at, back, count = 0;
 
-	STENCIL_UNROLL
-	for (at = 0; at < TZ_PAGE_SIZE - 64; at += 64) {
-		u64 zeros = tz_load64(stencil_shapes(survey) + at / 8);
+	for (at = step / 2; at < TZ_PAGE_SIZE; at += step) {
+		size_t best = 0;
 
-		places[count] = at + __builtin_ctzll(zeros | 1ULL << 63);
-		count += zeros != 0;
+#pragma GCC unroll 4
+		for (back = STENCIL_ROW; back < 2 * STENCIL_ROW; back += STENCIL_WORD)
+			best = stencil_max(best, stencil_equal_count(page + at, page + at - back));
+		count += best;
 	}
-	for (at = 0; at < count; at++) {
-		u32 after = tz_load32(page + places[at] + 1);
-		u16 *slot = &seen[stencil_hash32(after, 7)];
-
-		repeat |= after == tz_load32(page + *slot);
-		*slot = places[at] + 1;
-	}
-	return repeat;
+	return count;
 }
 
-/* A short period may have no zero byte. Look in each part for a second copy of its last bytes. */
-static __always_inline bool stencil_parts_repeat(const u8 *page)
+/*
+ * Looks for repeats at any distance, in few places: after the least byte of each two rows. Two
+ * copies of the same bytes tend to have that byte in common, however they lie across the rows.
+ */
+static __always_inline bool stencil_has_repeats(struct stencil_seen *seen, const u8 *page)
 {
-	const u8 *part, *row;
-	u32 found = 0;
+	const u8 *rows;
 
-	for (part = page; part < page + TZ_PAGE_SIZE; part += STENCIL_PART) {
-		const u8 *last = part + STENCIL_PART / 2 + 2;
-		u32 wanted = tz_load32(last);
+	__builtin_memset(seen, 0, sizeof(*seen));
+	for (rows = page; rows < page + TZ_PAGE_SIZE - 2 * STENCIL_ROW; rows += 2 * STENCIL_ROW) {
+		u32 after = tz_load32(rows + stencil_find_least(rows) + 1);
+		u32 *slot = &seen->bytes[stencil_hash32(after, STENCIL_SEEN_BITS)];
 
-		STENCIL_UNROLL
-		for (row = part; row < part + STENCIL_PART / 2; row += STENCIL_ROW)
-			found |= stencil_byte_mask(row, wanted) &
-				 stencil_byte_mask(row + 1, wanted >> 8) &
-				 stencil_byte_mask(row + 2, wanted >> 16);
+		if (*slot == after)
+			return true;
+		*slot = after;
 	}
-	return found;
+	return false;
 }
 
-/* Whether nothing tells the page from random bytes. It errs towards no. */
-static __always_inline bool stencil_is_noise(const struct stencil_survey *survey, const u8 *page)
+/* Whether nothing tells a surveyed page from random bytes. */
+static __always_inline bool stencil_is_noise(const struct stencil_survey *survey,
+					     struct stencil_seen *seen, const u8 *page)
 {
-	return survey->count >= STENCIL_NOISE_MIN_ZEROS &&
-	       survey->count <= STENCIL_NOISE_MAX_ZEROS && stencil_top_bits_even(page) &&
-	       !stencil_zeros_repeat(survey, page) && !stencil_parts_repeat(page);
+	if (likely(survey->count < STENCIL_NOISE_MIN_ZEROS ||
+		   survey->count > STENCIL_NOISE_MAX_ZEROS))
+		return false;
+	return stencil_top_bits_even(page) &&
+	       stencil_count_recurring(page) <= STENCIL_NOISE_MAX_RECURRING &&
+	       !stencil_has_repeats(seen, page);
 }
 
 #endif /* TZ_STENCIL_SURVEY_H */
