@@ -136,6 +136,8 @@ double timer_overhead_ns() {
 
 std::vector<Measurement> measure(const PageFile& file, const Contenders& contenders,
                                  const Method& method, double timer_ns) {
+    if (method.repetitions == 0)
+        throw std::invalid_argument("a measurement needs at least one repetition");
     const std::vector<float> room(file.pages.size() * method.repetitions);
     std::vector<Measurement> results;
     for (const auto& contender : contenders)

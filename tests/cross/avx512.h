@@ -34,21 +34,22 @@ static __attribute__((noinline, unused)) void move_bytes(enum byte_move how, voi
 	move_bytes(MOVE_##how, &merged_, src, mask, sizeof(merged_));		\
 	merged_;								\
 })
-#define STORE(how, dst, mask, v)	move_bytes(MOVE_##how, dst, IN_MEMORY(v), mask, sizeof(v))
-#define IN_MEMORY(v)			((__typeof__(v)[]) { v })
+#define STORE(how, dst, mask, v)	move_bytes(MOVE_##how, dst, BYTES(v), mask, sizeof(v))
+#define BYTES(v)			((__typeof__(v)[]) { v })
 
 #undef _mm256_maskz_loadu_epi8
 #define _mm256_maskz_loadu_epi8(k, p)			MERGE(IN_PLACE, (__m256i){}, k, p)
 #undef _mm256_mask_storeu_epi8
 #define _mm256_mask_storeu_epi8(p, k, v)		STORE(IN_PLACE, p, k, v)
 #undef _mm256_mask_compress_epi8
-#define _mm256_mask_compress_epi8(old, k, v)		MERGE(COMPRESS, old, k, IN_MEMORY(v))
+#define _mm256_mask_compress_epi8(old, k, v)		MERGE(COMPRESS, old, k, BYTES(v))
 #undef _mm256_maskz_compress_epi8
-#define _mm256_maskz_compress_epi8(k, v)		MERGE(COMPRESS, (__m256i){}, k, IN_MEMORY(v))
+#define _mm256_maskz_compress_epi8(k, v) \
+	MERGE(COMPRESS, (__m256i){}, k, BYTES(v))
 #undef _mm256_mask_expand_epi8
-#define _mm256_mask_expand_epi8(old, k, v)		MERGE(EXPAND, old, k, IN_MEMORY(v))
+#define _mm256_mask_expand_epi8(old, k, v)		MERGE(EXPAND, old, k, BYTES(v))
 #undef _mm256_maskz_expand_epi8
-#define _mm256_maskz_expand_epi8(k, v)			MERGE(EXPAND, (__m256i){}, k, IN_MEMORY(v))
+#define _mm256_maskz_expand_epi8(k, v)			MERGE(EXPAND, (__m256i){}, k, BYTES(v))
 #undef _mm256_mask_expandloadu_epi8
 #define _mm256_mask_expandloadu_epi8(old, k, p)		MERGE(EXPAND, old, k, p)
 #undef _mm256_maskz_expandloadu_epi8
@@ -59,13 +60,14 @@ static __attribute__((noinline, unused)) void move_bytes(enum byte_move how, voi
 #undef _mm512_mask_storeu_epi8
 #define _mm512_mask_storeu_epi8(p, k, v)		STORE(IN_PLACE, p, k, v)
 #undef _mm512_mask_compress_epi8
-#define _mm512_mask_compress_epi8(old, k, v)		MERGE(COMPRESS, old, k, IN_MEMORY(v))
+#define _mm512_mask_compress_epi8(old, k, v)		MERGE(COMPRESS, old, k, BYTES(v))
 #undef _mm512_maskz_compress_epi8
-#define _mm512_maskz_compress_epi8(k, v)		MERGE(COMPRESS, (__m512i){}, k, IN_MEMORY(v))
+#define _mm512_maskz_compress_epi8(k, v) \
+	MERGE(COMPRESS, (__m512i){}, k, BYTES(v))
 #undef _mm512_mask_expand_epi8
-#define _mm512_mask_expand_epi8(old, k, v)		MERGE(EXPAND, old, k, IN_MEMORY(v))
+#define _mm512_mask_expand_epi8(old, k, v)		MERGE(EXPAND, old, k, BYTES(v))
 #undef _mm512_maskz_expand_epi8
-#define _mm512_maskz_expand_epi8(k, v)			MERGE(EXPAND, (__m512i){}, k, IN_MEMORY(v))
+#define _mm512_maskz_expand_epi8(k, v)			MERGE(EXPAND, (__m512i){}, k, BYTES(v))
 #undef _mm512_mask_expandloadu_epi8
 #define _mm512_mask_expandloadu_epi8(old, k, p)		MERGE(EXPAND, old, k, p)
 #undef _mm512_maskz_expandloadu_epi8

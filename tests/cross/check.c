@@ -185,7 +185,8 @@ static void check_codec(const struct tz_codec *codec, int simd, size_t count)
 	for (size_t i = 0; i < 2 * count; i++) {
 		int level = i % 2 ? below(5) : 0;
 
-		snprintf(case_name, sizeof(case_name), "%s %s, page %zu, level %d, TRUENO_SEED=%llu",
+		snprintf(case_name, sizeof(case_name),
+			 "%s %s, page %zu, level %d, TRUENO_SEED=%llu",
 			 codec->name, tz_simd_names[simd], i / 2, level, seed);
 		check_page(codec->variants[simd], pages[i / 2], level, i % 2 == i / 2 % 2);
 	}
