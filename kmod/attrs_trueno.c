@@ -96,6 +96,14 @@ static ssize_t tunable_store(struct device *d, struct device_attribute *attr, co
 		{ __ATTR(file, 0644, tunable_show, tunable_store), tunable }
 
 static COUNTER(staged_pages, TZ_STAT_STAGED_PAGES);
+static COUNTER(stencil_pages, TZ_STAT_PAGES + TZ_STENCIL);
+static COUNTER(stencil_bytes, TZ_STAT_BYTES + TZ_STENCIL);
+static COUNTER(lz4_pages, TZ_STAT_PAGES + TZ_LZ4);
+static COUNTER(lz4_bytes, TZ_STAT_BYTES + TZ_LZ4);
+static COUNTER(zstd_pages, TZ_STAT_PAGES + TZ_ZSTD);
+static COUNTER(zstd_bytes, TZ_STAT_BYTES + TZ_ZSTD);
+static COUNTER(raw_pages, TZ_STAT_PAGES + TZ_RAW);
+static COUNTER(raw_bytes, TZ_STAT_BYTES + TZ_RAW);
 static COUNTER(helper_pages, TZ_STAT_HELPER_PAGES);
 static COUNTER(fallback_pages, TZ_STAT_FALLBACK_PAGES);
 static COUNTER(rejected_pages, TZ_STAT_REJECTED_PAGES);
@@ -114,6 +122,14 @@ static struct attribute *trueno_attrs[] = {
 	&dev_attr_ring_bytes.attr,
 	&dev_attr_staging_bytes.attr,
 	&attr_staged_pages.attr.attr,
+	&attr_stencil_pages.attr.attr,
+	&attr_stencil_bytes.attr.attr,
+	&attr_lz4_pages.attr.attr,
+	&attr_lz4_bytes.attr.attr,
+	&attr_zstd_pages.attr.attr,
+	&attr_zstd_bytes.attr.attr,
+	&attr_raw_pages.attr.attr,
+	&attr_raw_bytes.attr.attr,
 	&attr_helper_pages.attr.attr,
 	&attr_fallback_pages.attr.attr,
 	&attr_rejected_pages.attr.attr,

@@ -165,8 +165,8 @@ static ssize_t mm_stat_show(struct device *d, struct device_attribute *attr, cha
 		zs_pool_stats(dev->store.slots.pool, &pool);
 	}
 	return sysfs_emit(buf, "%8llu %8llu %8llu %8llu %8llu %8llu %8ld %8llu %8llu\n",
-			  tz_stat_read(dev->stats, TZ_STAT_PAGES) << PAGE_SHIFT,
-			  tz_stat_read(dev->stats, TZ_STAT_BYTES),
+			  tz_stat_total(dev->stats, TZ_STAT_PAGES) << PAGE_SHIFT,
+			  tz_stat_total(dev->stats, TZ_STAT_BYTES),
 			  used << PAGE_SHIFT,
 			  (u64)dev->store.limit_pages << PAGE_SHIFT,
 			  peak << PAGE_SHIFT,

@@ -1,80 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/errno.h>
-#include <linux/log2.h>
-#include <linux/slab.h>
+#include "backend_simd.h"
 
-#include "backend_lz4.h"
-#include "simd.h"
-
-static enum tz_simd chosen_simd(const struct zcomp_params *params)
+static int compress(struct zcomp_params *params, struct zcomp_ctx *ctx, struct zcomp_req *req)
 {
-	const enum tz_simd *forced = params->drv_data;
-
-	return forced ? *forced : tz_simd_best();
+	return tz_simd_compress(&tz_lz4, params, ctx, req);
 }
 
-static int lz4_setup_params(struct zcomp_params *params)
+static int decompress(struct zcomp_params *params, struct zcomp_ctx *ctx, struct zcomp_req *req)
 {
-	if (params->dict_sz || !tz_simd_available(chosen_simd(params)))
-		return -EINVAL;
-	if (params->level == ZCOMP_PARAM_NO_LEVEL)
-		params->level = 0;
-	return 0;
-}
-
-static void lz4_release_params(struct zcomp_params *params)
-{
-}
-
-static int lz4_create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
-{
-	/* Such a size is what makes the allocator align it. */
-	BUILD_BUG_ON_NOT_POWER_OF_2(TZ_SCRATCH_SIZE);
-
-	ctx->context = kvmalloc(TZ_SCRATCH_SIZE, GFP_KERNEL);
-	return ctx->context ? 0 : -ENOMEM;
-}
-
-static void lz4_destroy_ctx(struct zcomp_ctx *ctx)
-{
-	kvfree_sensitive(ctx->context, TZ_SCRATCH_SIZE);
-	ctx->context = NULL;
-}
-
-static int lz4_compress(struct zcomp_params *params, struct zcomp_ctx *ctx, struct zcomp_req *req)
-{
-	enum tz_simd simd;
-
-	if (req->src_len != TZ_PAGE_SIZE)
-		return -EINVAL;
-
-	simd = tz_simd_begin(chosen_simd(params));
-	req->dst_len = tz_lz4.variants[simd]->compress(req->src, req->dst, req->dst_len,
-						       params->level, ctx->context);
-	tz_simd_end(simd);
-	return req->dst_len ? 0 : -ENOSPC;
-}
-
-static int lz4_decompress(struct zcomp_params *params, struct zcomp_ctx *ctx, struct zcomp_req *req)
-{
-	enum tz_simd simd;
-	bool whole;
-
-	if (req->dst_len != TZ_PAGE_SIZE)
-		return -EINVAL;
-
-	simd = tz_simd_begin(chosen_simd(params));
-	whole = tz_lz4.variants[simd]->decompress(req->src, req->src_len, req->dst);
-	tz_simd_end(simd);
-	return whole ? 0 : -EINVAL;
+	return tz_simd_decompress(&tz_lz4, params, req);
 }
 
 const struct zcomp_ops tz_backend_lz4 = {
 	.name		= "lz4",
-	.setup_params	= lz4_setup_params,
-	.release_params	= lz4_release_params,
-	.create_ctx	= lz4_create_ctx,
-	.destroy_ctx	= lz4_destroy_ctx,
-	.compress	= lz4_compress,
-	.decompress	= lz4_decompress,
+	.setup_params	= tz_simd_setup_params,
+	.release_params	= tz_simd_release_params,
+	.create_ctx	= tz_simd_create_ctx,
+	.destroy_ctx	= tz_simd_destroy_ctx,
+	.compress	= compress,
+	.decompress	= decompress,
 };

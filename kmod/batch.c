@@ -195,7 +195,6 @@ struct tz_batch *tz_batch_take(struct tz_pool *pool, unsigned int capacity,
 	batch->owner = owner;
 	batch->capacity = min(capacity, pool->batch_pages);
 	batch->count = 0;
-	batch->drained = 0;
 	batch->unstaged = 0;
 	batch->retries = 0;
 	return batch;

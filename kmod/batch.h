@@ -65,9 +65,8 @@ struct tz_batch {
 	unsigned int capacity;
 	unsigned int count;
 	enum tz_answer answer;
-	unsigned int drained;			/* entries that the drain is done with */
-	unsigned int unstaged;			/* ... and that writers have seen to */
-	unsigned int retries;			/* since it last got anywhere */
+	unsigned int unstaged;			/* entries that writers have seen to */
+	unsigned int retries;			/* of the drain, since it last got anywhere */
 };
 
 struct tz_pool {

@@ -50,7 +50,7 @@ void tz_compressors_exit(void)
 }
 
 int tz_compressor_init(struct tz_compressor *compressor, const struct zcomp_ops *ops,
-		       enum tz_simd simd, s32 level)
+		       enum tz_simd simd, s32 level, unsigned int max_length)
 {
 	int cpu, err;
 
@@ -58,6 +58,7 @@ int tz_compressor_init(struct tz_compressor *compressor, const struct zcomp_ops 
 		.ops = ops,
 		.params = { .level = level, .drv_data = &compressor->simd },
 		.simd = simd,
+		.max_length = max_length,
 		.streams = alloc_percpu(struct tz_stream),
 	};
 	if (!compressor->streams)
@@ -105,7 +106,7 @@ unsigned int tz_compress(struct tz_compressor *compressor, struct tz_stream *str
 		.src = page,
 		.src_len = PAGE_SIZE,
 		.dst = stream->buffer,
-		.dst_len = TZ_STREAM_BUFFER_SIZE,
+		.dst_len = compressor->max_length,
 	};
 
 	if (compressor->ops->compress(&compressor->params, &stream->ctx, &req))

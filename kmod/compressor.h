@@ -3,13 +3,15 @@
 #ifndef TZ_COMPRESSOR_H
 #define TZ_COMPRESSOR_H
 
+/* On some architectures local_lock.h needs spinlock.h first. */
+#include <linux/spinlock.h>
 #include <linux/local_lock.h>
 #include <linux/mm.h>
 
 #include "codec/codec.h"
 #include "zcomp.h"
 
-/* What zcomp promises a backend. */
+/* A result, and a page to try decoding it into. */
 #define TZ_STREAM_BUFFER_SIZE (2 * PAGE_SIZE)
 
 struct tz_stream {
@@ -22,6 +24,7 @@ struct tz_compressor {
 	const struct zcomp_ops *ops;
 	struct zcomp_params params;
 	enum tz_simd simd;
+	unsigned int max_length;	/* the longest result that is worth having */
 	struct tz_stream __percpu *streams;
 	struct hlist_node hotplug;
 };
@@ -30,7 +33,7 @@ int tz_compressors_init(void);
 void tz_compressors_exit(void);
 
 int tz_compressor_init(struct tz_compressor *compressor, const struct zcomp_ops *ops,
-		       enum tz_simd simd, s32 level);
+		       enum tz_simd simd, s32 level, unsigned int max_length);
 void tz_compressor_destroy(struct tz_compressor *compressor);
 
 /* Preemption is off between these two, which also keeps the stream's CPU online. */
@@ -38,8 +41,8 @@ struct tz_stream *tz_stream_get(struct tz_compressor *compressor);
 void tz_stream_put(struct tz_compressor *compressor);
 
 /*
- * Returns the length of the result in stream->buffer. If the backend gives up that is
- * PAGE_SIZE, which is too long to be kept, so the page is stored as it is.
+ * Returns the length of the result in stream->buffer, or PAGE_SIZE if there is none within
+ * max_length and the page is to be stored as it is.
  */
 unsigned int tz_compress(struct tz_compressor *compressor, struct tz_stream *stream,
 			 const void *page);

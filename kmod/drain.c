@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched.h>
 #include <linux/string.h>
 
 #include "drain.h"
+#include "spread.h"
 
 enum verdict {
 	NO_RESULTS,
@@ -29,7 +31,8 @@ static enum verdict check_result(struct tz_store *store, struct tz_stream *strea
 	length = READ_ONCE(batch->results[entry].length);
 	if (!length)
 		return DECLINED;
-	if (length > store->max_length || (u64)offset + length > (u64)batch->count * PAGE_SIZE)
+	if (length > store->compressor.max_length ||
+	    (u64)offset + length > (u64)batch->count * PAGE_SIZE)
 		return REJECTED;
 
 	memcpy(stream->buffer, batch->data + offset, length);
@@ -41,23 +44,29 @@ static enum verdict check_result(struct tz_store *store, struct tz_stream *strea
 	return ACCEPTED;
 }
 
-int tz_drain_entry(struct tz_store *store, struct tz_batch *batch, unsigned int *rejected)
+static int drain_entry(struct tz_drain *drain, unsigned int entry, unsigned int *stored)
 {
+	const struct tz_batch *batch = drain->batch;
+	struct tz_store *store = drain->store;
 	struct tz_stats __percpu *stats = store->slots.stats;
-	unsigned long index = batch->slots[batch->drained];
-	const void *page = tz_batch_page(batch, batch->drained);
+	const void *page = tz_batch_page(batch, entry);
+	unsigned long index = batch->slots[entry];
 	struct tz_content content;
 	struct tz_stream *stream;
 	enum verdict verdict;
 	unsigned int len;
 	int err;
 
+	if (READ_ONCE(*drain->cancelled)) {
+		tz_slot_settle(&store->slots, index, page, (struct tz_content){});
+		return 0;
+	}
 	if (!tz_slot_holds_staged(&store->slots, index, page))
 		return 0;
 
 	/* No slot lock here: a sealed batch's pages do not change, and readers need not wait. */
 	stream = tz_stream_get(&store->compressor);
-	verdict = check_result(store, stream, batch, batch->drained, &len);
+	verdict = check_result(store, stream, batch, entry, &len);
 	if (verdict != ACCEPTED)
 		len = tz_compress(&store->compressor, stream, page);
 	err = tz_store_make_object(store, stream, len, page, &content);
@@ -72,14 +81,28 @@ int tz_drain_entry(struct tz_store *store, struct tz_batch *batch, unsigned int 
 		tz_stat_inc(stats, TZ_STAT_FALLBACK_PAGES);
 	if (verdict == REJECTED) {
 		tz_stat_inc(stats, TZ_STAT_REJECTED_PAGES);
-		++*rejected;
+		atomic_inc(&drain->rejected);
 	}
 	tz_slot_settle(&store->slots, index, page, content);
+	++*stored;
 	return 0;
 }
 
-void tz_drain_discard_entry(struct tz_store *store, struct tz_batch *batch)
+static int drain_entries(void *arg, unsigned int first, unsigned int count)
 {
-	tz_slot_settle(&store->slots, batch->slots[batch->drained],
-		       tz_batch_page(batch, batch->drained), (struct tz_content){});
+	struct tz_drain *drain = arg;
+	unsigned int stored = 0;
+	int err = 0;
+
+	for (unsigned int entry = first; !err && entry < first + count; entry++) {
+		err = drain_entry(drain, entry, &stored);
+		cond_resched();
+	}
+	atomic_add(stored, &drain->stored);
+	return err;
+}
+
+int tz_drain(struct tz_drain *drain)
+{
+	return tz_spread(drain->batch->count, drain_entries, drain);
 }

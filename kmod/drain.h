@@ -6,14 +6,18 @@
 #include "batch.h"
 #include "store.h"
 
-/*
- * Sees to the entry at batch->drained: stores the helper's result if that proves right, or else
- * our own. Returns -ENOMEM, with the page still staged, if the pool cannot grow just now.
- * Adds to @rejected if the helper's result was wrong. Does not sleep.
- */
-int tz_drain_entry(struct tz_store *store, struct tz_batch *batch, unsigned int *rejected);
+struct tz_drain {
+	struct tz_store *store;
+	struct tz_batch *batch;
+	const bool *cancelled;	/* once this is set, the pages that are left are dropped */
+	atomic_t stored;
+	atomic_t rejected;	/* of those, how many the helper had got wrong */
+};
 
-/* The same for a device that is being reset: drops the page. */
-void tz_drain_discard_entry(struct tz_store *store, struct tz_batch *batch);
+/*
+ * Stores each page that is still staged: the helper's result if that proves right, or else our
+ * own. Returns -ENOMEM if the pool cannot grow just now; a later call does the rest.
+ */
+int tz_drain(struct tz_drain *drain);
 
 #endif /* TZ_DRAIN_H */

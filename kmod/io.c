@@ -5,6 +5,7 @@
 
 #include "device.h"
 #include "io.h"
+#include "spread.h"
 
 static int write_page(struct tz_device *dev, unsigned long index, const void *page)
 {
@@ -66,10 +67,14 @@ static int transfer_pieces(struct tz_device *dev, struct bio *bio, unsigned long
 	return err;
 }
 
-static int transfer_pages(struct tz_device *dev, struct bio *bio)
+static int transfer_pages(void *arg, unsigned int skip, unsigned int count)
 {
+	struct bio *bio = arg;
+	struct tz_device *dev = bio->bi_bdev->bd_disk->private_data;
 	struct bvec_iter iter = bio->bi_iter;
 
+	bio_advance_iter(bio, &iter, skip * PAGE_SIZE);
+	iter.bi_size = count * PAGE_SIZE;
 	while (iter.bi_size) {
 		unsigned long index = iter.bi_sector >> PAGE_SECTORS_SHIFT;
 		struct bio_vec first = bio_iter_iovec(bio, iter);
@@ -87,19 +92,40 @@ static int transfer_pages(struct tz_device *dev, struct bio *bio)
 		}
 
 		bio_advance_iter(bio, &iter, PAGE_SIZE);
-		if (iter.bi_size)
+		if (bio->bi_iter.bi_size > PAGE_SIZE)
 			cond_resched();
 	}
 	return 0;
 }
 
+static bool may_spread(struct tz_device *dev, struct bio *bio)
+{
+	/* Reclaim, and whatever does I/O for it, waits for no worker, and alone has the reserves. */
+	if (bio->bi_opf & REQ_SWAP || current->flags & (PF_MEMALLOC | PF_MEMALLOC_NOIO))
+		return false;
+	if (!op_is_write(bio_op(bio)))
+		return true;
+	/* Staging is only a copy. And mem_limit must refuse the end of a write, as stock's does. */
+	return dev->stage.config.backend == TZ_BACKEND_CPU && !READ_ONCE(dev->store.limit_pages);
+}
+
+static int transfer(struct tz_device *dev, struct bio *bio)
+{
+	unsigned int pages = bio->bi_iter.bi_size >> PAGE_SHIFT;
+
+	if (!IS_ALIGNED(bio->bi_iter.bi_sector, PAGE_SECTORS) ||
+	    !PAGE_ALIGNED(bio->bi_iter.bi_size))
+		return -EINVAL;
+	if (pages >= TZ_SPREAD_MIN_PAGES && may_spread(dev, bio))
+		return tz_spread(pages, transfer_pages, bio);
+	return transfer_pages(bio, 0, pages);
+}
+
 /* Success leaves the status alone: a bio that is chained to this one may have failed it. */
 static void read_or_write(struct tz_device *dev, struct bio *bio)
 {
-	bool aligned = IS_ALIGNED(bio->bi_iter.bi_sector, PAGE_SECTORS) &&
-		       PAGE_ALIGNED(bio->bi_iter.bi_size);
 	unsigned long start = bio_start_io_acct(bio);
-	int err = aligned ? transfer_pages(dev, bio) : -EINVAL;
+	int err = transfer(dev, bio);
 
 	bio_end_io_acct(bio, start);
 	if (likely(!err))

@@ -8,6 +8,7 @@
 #include "netlink.h"
 #include "ring_file.h"
 #include "simd.h"
+#include "spread.h"
 
 #define MAX_NUM_DEVICES 4096
 
@@ -60,9 +61,12 @@ static int __init tz_init(void)
 	err = tz_compressors_init();
 	if (err)
 		return err;
-	err = tz_batches_init();
+	err = tz_spread_init();
 	if (err)
 		goto exit_compressors;
+	err = tz_batches_init();
+	if (err)
+		goto exit_spread;
 	err = tz_netlink_init();
 	if (err)
 		goto exit_batches;
@@ -83,6 +87,8 @@ exit_netlink:
 	tz_netlink_exit();
 exit_batches:
 	tz_batches_exit();
+exit_spread:
+	tz_spread_exit();
 exit_compressors:
 	tz_compressors_exit();
 	return err;
@@ -94,6 +100,7 @@ static void __exit tz_exit(void)
 	tz_control_exit();
 	tz_netlink_exit();
 	tz_batches_exit();
+	tz_spread_exit();
 	tz_compressors_exit();
 }
 

@@ -6,47 +6,19 @@
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
+#include "fpu.h"
 #include "simd.h"
-
-#ifdef CONFIG_X86_64
-#include <asm/fpu/api.h>
-
-static bool cpu_has_variant(enum tz_simd simd)
-{
-	return simd == TZ_SIMD_AVX2 && boot_cpu_has(X86_FEATURE_AVX2) &&
-	       boot_cpu_has(X86_FEATURE_BMI1) && boot_cpu_has(X86_FEATURE_BMI2) &&
-	       boot_cpu_has(X86_FEATURE_POPCNT) &&
-	       cpu_has_xfeatures(XFEATURE_MASK_SSE | XFEATURE_MASK_YMM, NULL);
-}
 
 enum tz_simd tz_simd_begin(enum tz_simd wanted)
 {
-	if (wanted == TZ_SIMD_SCALAR || !irq_fpu_usable())
-		return TZ_SIMD_SCALAR;
-	kernel_fpu_begin();
-	return wanted;
+	return wanted != TZ_SIMD_SCALAR && tz_fpu_begin() ? wanted : TZ_SIMD_SCALAR;
 }
 
 void tz_simd_end(enum tz_simd granted)
 {
 	if (granted != TZ_SIMD_SCALAR)
-		kernel_fpu_end();
+		tz_fpu_end();
 }
-#else
-static bool cpu_has_variant(enum tz_simd simd)
-{
-	return false;
-}
-
-enum tz_simd tz_simd_begin(enum tz_simd wanted)
-{
-	return TZ_SIMD_SCALAR;
-}
-
-void tz_simd_end(enum tz_simd granted)
-{
-}
-#endif
 
 #define SELFTEST_PAGES 8
 
@@ -58,7 +30,6 @@ struct selftest {
 	u8 packed[TZ_COMPRESS_BOUND];
 };
 
-static const struct tz_codec *const codecs[] = { &tz_lz4 };
 static unsigned long available __read_mostly;
 
 /* Noise with repeats in it, which grow longer and more distant with @round. */
@@ -81,6 +52,7 @@ static void make_page(u8 *page, unsigned int round)
 	}
 }
 
+/* A codec may find a page not worth compressing, but then every variant must. */
 static bool page_survives(const struct tz_codec *codec, enum tz_simd simd, struct selftest *t)
 {
 	const struct tz_variant *scalar = codec->variants[TZ_SIMD_SCALAR];
@@ -94,21 +66,21 @@ static bool page_survives(const struct tz_codec *codec, enum tz_simd simd, struc
 	granted = tz_simd_begin(simd);
 	ok = granted == simd &&
 	     variant->compress(t->page, t->packed, sizeof(t->packed), 0, t->scratch) == len &&
-	     variant->decompress(t->packed, len, t->decoded);
+	     (!len || variant->decompress(t->packed, len, t->decoded));
 	tz_simd_end(granted);
 
 	return ok && !memcmp(t->packed, t->expected, len) &&
-	       !memcmp(t->decoded, t->page, TZ_PAGE_SIZE);
+	       (!len || !memcmp(t->decoded, t->page, TZ_PAGE_SIZE));
 }
 
 static bool variant_works(enum tz_simd simd, struct selftest *t)
 {
 	for (unsigned int round = 0; round < SELFTEST_PAGES; round++) {
 		make_page(t->page, round);
-		for (size_t i = 0; i < ARRAY_SIZE(codecs); i++) {
-			if (!page_survives(codecs[i], simd, t)) {
+		for (const struct tz_codec *const *codec = tz_codecs; *codec; codec++) {
+			if (!page_survives(*codec, simd, t)) {
 				pr_err("%s (%s) failed its self-test and will not be used\n",
-				       codecs[i]->name, tz_simd_names[simd]);
+				       (*codec)->name, tz_simd_names[simd]);
 				return false;
 			}
 		}
@@ -123,7 +95,7 @@ int tz_simd_init(void)
 	if (!t)
 		return -ENOMEM;
 	for (enum tz_simd simd = TZ_SIMD_SCALAR; simd < TZ_NR_SIMD; simd++) {
-		if ((simd == TZ_SIMD_SCALAR || cpu_has_variant(simd)) && variant_works(simd, t))
+		if ((simd == TZ_SIMD_SCALAR || tz_cpu_has(simd)) && variant_works(simd, t))
 			__set_bit(simd, &available);
 	}
 	vfree(t);

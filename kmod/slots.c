@@ -13,21 +13,14 @@ static void account(struct tz_slots *slots, struct tz_content content, int sign)
 {
 	if (content.kind == TZ_EMPTY)
 		return;
-
-	tz_stat_add(slots->stats, TZ_STAT_PAGES, sign);
-	tz_stat_add(slots->stats, TZ_STAT_BYTES, sign * (s64)content.size);
-	if (content.kind == TZ_SAME)
-		tz_stat_add(slots->stats, TZ_STAT_SAME_PAGES, sign);
-	else if (content.kind == TZ_RAW)
-		tz_stat_add(slots->stats, TZ_STAT_HUGE_PAGES, sign);
-	else if (content.kind == TZ_STAGED)
-		tz_stat_add(slots->stats, TZ_STAT_STAGED_PAGES, sign);
+	tz_stat_add(slots->stats, TZ_STAT_PAGES + content.kind, sign);
+	tz_stat_add(slots->stats, TZ_STAT_BYTES + content.kind, sign * (s64)content.size);
 }
 
 /* A staged page needs nothing: its batch's drain finds that the slot has moved on. */
 static void free_content(struct tz_slots *slots, struct tz_content content)
 {
-	if (content.kind == TZ_PACKED || content.kind == TZ_RAW)
+	if (content.size)
 		zs_free(slots->pool, content.value);
 }
 

@@ -7,15 +7,8 @@
 #include <linux/lockdep.h>
 #include <linux/zsmalloc.h>
 
+#include "kind.h"
 #include "stats.h"
-
-enum tz_kind {
-	TZ_EMPTY,	/* reads as zeros */
-	TZ_SAME,	/* value is the word that fills the page */
-	TZ_PACKED,	/* value is a zsmalloc handle to size compressed bytes */
-	TZ_RAW,		/* value is a zsmalloc handle to the page as it is */
-	TZ_STAGED,	/* value is the page's address in a batch */
-};
 
 struct tz_content {
 	unsigned long value;

@@ -6,7 +6,7 @@
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
 
-#include "backend_lz4.h"
+#include "backends.h"
 #include "simd.h"
 #include "spec.h"
 
@@ -14,6 +14,8 @@
 
 /* The first is the default. */
 static const struct tz_algorithm algorithms[] = {
+	{ &tz_backend_adaptive, TRUENO_CODEC_ADAPTIVE, "entropy" },
+	{ &tz_backend_stencil, TRUENO_CODEC_STENCIL },
 	{ &tz_backend_lz4, TRUENO_CODEC_LZ4 },
 };
 
@@ -129,8 +131,13 @@ int tz_spec_set_algorithm(struct tz_spec *spec, const char *input, char *error)
 	strscpy(next.text, copy);
 
 	err = parse_name(&next, strsep(&rest, ":"), error);
-	while (!err && rest)
-		err = parse_item(&next.in_text, strsep(&rest, ":"), error);
+	for (bool first = true; !err && rest; first = false) {
+		const char *suffix = next.algorithm->suffix;
+		char *item = strsep(&rest, ":");
+
+		if (!first || !suffix || strcmp(item, suffix))
+			err = parse_item(&next.in_text, item, error);
+	}
 	if (err)
 		return err;
 

@@ -14,6 +14,7 @@
 struct tz_algorithm {
 	const struct zcomp_ops *ops;
 	enum trueno_codec ring_codec;
+	const char *suffix;	/* NAME:suffix is another spelling of NAME */
 };
 
 enum tz_backend {

@@ -9,7 +9,7 @@
 #include "stage.h"
 
 #define MAX_TIME_MS		(10 * 60 * MSEC_PER_SEC)
-#define MAX_BACKOFF_SHIFT	6	/* a starved drain waits 1, 2, 4, ... 64 ms */
+#define MAX_BACKOFF_SHIFT	6U	/* a starved drain waits 1, 2, 4, ... 64 ms */
 
 static const struct {
 	unsigned int initial;
@@ -32,7 +32,7 @@ static bool offer_to_helper(struct tz_stage *stage, struct tz_batch *batch)
 	struct trueno_ring_request request = {
 		.codec = stage->config.algorithm->ring_codec,
 		.level = stage->store->compressor.params.level,
-		.max_length = stage->store->max_length,
+		.max_length = stage->store->compressor.max_length,
 		.device = stage->device_id,
 	};
 
@@ -195,41 +195,36 @@ static void set_retries(struct tz_stage *stage, struct tz_batch *batch, unsigned
 	batch->retries = retries;
 }
 
-static bool drain_entries(struct tz_stage *stage, struct tz_batch *batch, unsigned int *rejected)
+static void back_off(struct tz_stage *stage, struct tz_batch *batch, bool got_anywhere)
 {
-	for (; batch->drained < batch->count; batch->drained++) {
-		if (READ_ONCE(stage->stopping))
-			tz_drain_discard_entry(stage->store, batch);
-		else if (tz_drain_entry(stage->store, batch, rejected))
-			return false;
-		if (batch->retries)
-			set_retries(stage, batch, 0);
-		cond_resched();
-	}
-	return true;
+	unsigned int shift = got_anywhere ? 0 : min(batch->retries, MAX_BACKOFF_SHIFT);
+
+	tz_stat_inc(stage->store->slots.stats, TZ_STAT_DRAIN_RETRIES);
+	set_retries(stage, batch, shift + 1);
+	tz_batch_retry(batch, msecs_to_jiffies(1 << shift));
 }
 
 static void drain_batch(struct tz_batch *batch)
 {
 	struct tz_stage *stage = container_of(batch->owner, struct tz_stage, owner);
-	struct tz_stats __percpu *stats = stage->store->slots.stats;
-	unsigned int rejected = 0;
-	bool done;
+	struct tz_drain drain = {
+		.store = stage->store,
+		.batch = batch,
+		.cancelled = &stage->stopping,
+	};
+	int err;
 
-	if (batch->answer == TZ_ANSWER_LATE && !batch->drained && !batch->retries)
-		tz_stat_inc(stats, TZ_STAT_LATE_BATCHES);
+	if (batch->answer == TZ_ANSWER_LATE && !batch->retries)
+		tz_stat_inc(stage->store->slots.stats, TZ_STAT_LATE_BATCHES);
 
-	done = drain_entries(stage, batch, &rejected);
-	if (rejected)
-		tz_event_rejected(stage->device_id, rejected);
-	if (!done) {
-		unsigned int shift = min_t(unsigned int, batch->retries, MAX_BACKOFF_SHIFT);
-
-		tz_stat_inc(stats, TZ_STAT_DRAIN_RETRIES);
-		set_retries(stage, batch, shift + 1);
-		tz_batch_retry(batch, msecs_to_jiffies(1 << shift));
+	err = tz_drain(&drain);
+	if (atomic_read(&drain.rejected))
+		tz_event_rejected(stage->device_id, atomic_read(&drain.rejected));
+	if (err) {
+		back_off(stage, batch, atomic_read(&drain.stored));
 		return;
 	}
+	set_retries(stage, batch, 0);
 	scoped_guard(spinlock, &stage->lock)
 		list_del(&batch->node);
 	tz_batch_finish(batch);

@@ -5,15 +5,14 @@
 
 #include <linux/percpu.h>
 
+#include "kind.h"
+
 enum tz_stat {
-	/* What the slots hold now. */
+	/* What the slots hold now: add an enum tz_kind to these two. */
 	TZ_STAT_PAGES,
-	TZ_STAT_BYTES,
-	TZ_STAT_SAME_PAGES,
-	TZ_STAT_HUGE_PAGES,
-	TZ_STAT_STAGED_PAGES,
+	TZ_STAT_BYTES = TZ_STAT_PAGES + TZ_NR_KINDS,
 	/* What has happened since the last reset. */
-	TZ_STAT_HUGE_PAGES_SINCE,
+	TZ_STAT_HUGE_PAGES_SINCE = TZ_STAT_BYTES + TZ_NR_KINDS,
 	TZ_STAT_FAILED_READS,
 	TZ_STAT_FAILED_WRITES,
 	TZ_STAT_NOTIFY_FREE,
@@ -26,6 +25,10 @@ enum tz_stat {
 	TZ_STAT_DRAIN_RETRIES,
 	TZ_NR_STATS
 };
+
+#define TZ_STAT_SAME_PAGES	(TZ_STAT_PAGES + TZ_SAME)
+#define TZ_STAT_STAGED_PAGES	(TZ_STAT_PAGES + TZ_STAGED)
+#define TZ_STAT_HUGE_PAGES	(TZ_STAT_PAGES + TZ_RAW)
 
 struct tz_stats {
 	s64 count[TZ_NR_STATS];
@@ -42,6 +45,9 @@ static inline void tz_stat_inc(struct tz_stats __percpu *stats, enum tz_stat sta
 }
 
 u64 tz_stat_read(struct tz_stats __percpu *stats, enum tz_stat stat);
+
+/* TZ_STAT_PAGES or TZ_STAT_BYTES, over all kinds. */
+u64 tz_stat_total(struct tz_stats __percpu *stats, enum tz_stat stat);
 void tz_stats_clear(struct tz_stats __percpu *stats);
 
 #endif /* TZ_STATS_H */

@@ -26,12 +26,12 @@ int tz_store_init(struct tz_store *store, const char *name, unsigned long pages,
 		       sizeof(struct tz_slot));
 		goto destroy_pool;
 	}
+	/* An object of the huge size takes a whole page, so it may as well be raw. */
 	err = tz_compressor_init(&store->compressor, config->algorithm->ops, config->simd,
-				 config->level);
+				 config->level, zs_huge_class_size(pool) - 1);
 	if (err)
 		goto destroy_slots;
 
-	store->max_length = zs_huge_class_size(pool) - 1;
 	atomic_long_set(&store->peak_pages, 0);
 	return 0;
 
@@ -87,8 +87,7 @@ int tz_store_read(struct tz_store *store, unsigned long index, void *page)
 		/* The batch cannot finish draining without this slot's lock. */
 		memcpy(page, (const void *)content.value, PAGE_SIZE);
 		break;
-	case TZ_PACKED:
-	case TZ_RAW:
+	default:
 		err = read_object(store, content, page);
 		break;
 	}
@@ -110,11 +109,6 @@ bool tz_store_write_same(struct tz_store *store, unsigned long index, const void
 	return true;
 }
 
-static unsigned int object_size(const struct tz_store *store, unsigned int len)
-{
-	return len > store->max_length ? PAGE_SIZE : len;
-}
-
 /* Returns 0 if there is no memory. */
 static unsigned long alloc_object(struct tz_store *store, unsigned int size, gfp_t gfp)
 {
@@ -131,6 +125,13 @@ static unsigned long alloc_object(struct tz_store *store, unsigned int size, gfp
 	return handle;
 }
 
+static enum tz_kind kind_of_block(const u8 *block)
+{
+	if (block[0] >= TZ_FIRST_LZ4_TOKEN)
+		return TZ_LZ4;
+	return block[0] == TZ_ZSTD_MARK ? TZ_ZSTD : TZ_STENCIL;
+}
+
 static struct tz_content fill_object(struct tz_store *store, unsigned long handle,
 				     unsigned int size, const void *packed, const void *page)
 {
@@ -140,15 +141,14 @@ static struct tz_content fill_object(struct tz_store *store, unsigned long handl
 	zs_unmap_object(store->slots.pool, handle);
 	return (struct tz_content){
 		.value = handle,
-		.kind = raw ? TZ_RAW : TZ_PACKED,
+		.kind = raw ? TZ_RAW : kind_of_block(packed),
 		.size = size,
 	};
 }
 
-static int make_object(struct tz_store *store, struct tz_stream *stream, unsigned int len,
+static int make_object(struct tz_store *store, struct tz_stream *stream, unsigned int size,
 		       const void *page, gfp_t gfp, struct tz_content *content)
 {
-	unsigned int size = object_size(store, len);
 	unsigned long handle = alloc_object(store, size, gfp);
 
 	if (!handle)
@@ -204,7 +204,7 @@ int tz_store_write(struct tz_store *store, unsigned long index, const void *page
 	 */
 	for (;;) {
 		stream = tz_stream_get(&store->compressor);
-		size = object_size(store, tz_compress(&store->compressor, stream, page));
+		size = tz_compress(&store->compressor, stream, page);
 		if (size <= allocated)
 			break;
 		zs_free(store->slots.pool, handle);

@@ -10,7 +10,6 @@
 struct tz_store {
 	struct tz_slots slots;
 	struct tz_compressor compressor;
-	unsigned int max_length;	/* anything longer takes a whole page of the pool */
 	unsigned long limit_pages;	/* mem_limit, or 0; may change at any time */
 	atomic_long_t peak_pages;
 };
@@ -44,8 +43,8 @@ int tz_store_write(struct tz_store *store, unsigned long index, const void *page
 bool tz_store_unstage(struct tz_store *store, unsigned long index);
 
 /*
- * For a drain: makes an object of the @len bytes in the stream's buffer, or of @page if they
- * are too many. Ignores mem_limit, and neither sleeps nor draws on the reserves.
+ * For a drain: makes an object of the @len bytes in the stream's buffer, or of @page if @len
+ * is PAGE_SIZE. Ignores mem_limit, and neither sleeps nor draws on the reserves.
  */
 int tz_store_make_object(struct tz_store *store, struct tz_stream *stream, unsigned int len,
 			 const void *page, struct tz_content *content);

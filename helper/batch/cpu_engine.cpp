@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The engine that runs the module's own codec on the calling thread.
+// The engine that runs the module's own codecs on the calling thread.
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -13,19 +13,22 @@ namespace {
 
 static_assert(page_size == TZ_PAGE_SIZE);
 
+/// By trueno_codec.
+constexpr std::array ring_codecs{&tz_lz4, &tz_stencil, &tz_adaptive};
+
 class CpuEngine final : public Engine {
 public:
     explicit CpuEngine(unsigned threads) : threads_(threads) {}
 
     [[nodiscard]] std::string name() const override {
-        return std::string("cpu (") + tz_simd_names[simd_] + ")";
+        return std::string("cpu (") + tz_simd_names[best_simd(tz_lz4)] + ")";
     }
-    [[nodiscard]] std::uint64_t codecs() const override { return 1U << TRUENO_CODEC_LZ4; }
+    [[nodiscard]] std::uint64_t codecs() const override { return (1U << ring_codecs.size()) - 1; }
     [[nodiscard]] unsigned concurrency() const override { return threads_; }
 
     void compress(const Job& job) override {
         const std::size_t count = check_job(job, codecs());
-        const tz_variant& codec = *tz_lz4.variants[simd_];
+        const tz_variant& codec = best_variant(*ring_codecs[job.codec]);
         alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
 
         // No result is longer than its page, so a page of room is always left after `used`.
@@ -42,7 +45,6 @@ public:
 
 private:
     unsigned threads_;
-    tz_simd simd_ = best_simd(tz_lz4);
 };
 
 } // namespace

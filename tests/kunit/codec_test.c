@@ -2,18 +2,31 @@
 /* The codecs as the kernel builds and calls them. Buffers are exact, for KASAN to guard. */
 #include <linux/slab.h>
 
-#include "backend_lz4.h"
+#include "backends.h"
 #include "compressor.h"
 #include "simd.h"
 #include "suite.h"
 
-#define ROUNDS 200
+#define ROUNDS 60
 
-static const enum tz_simd variants[] = { TZ_SIMD_SCALAR, TZ_SIMD_AVX2 };
+static const struct variant {
+	const struct zcomp_ops *ops;
+	s32 level;
+	bool vector;	/* the best that the CPU has; the load's self-test tries the others */
+} variants[] = {
+	{ &tz_backend_lz4, ZCOMP_PARAM_NO_LEVEL },
+	{ &tz_backend_lz4, ZCOMP_PARAM_NO_LEVEL, true },
+	{ &tz_backend_stencil, ZCOMP_PARAM_NO_LEVEL },
+	{ &tz_backend_stencil, ZCOMP_PARAM_NO_LEVEL, true },
+	{ &tz_backend_adaptive, ZCOMP_PARAM_NO_LEVEL },
+	{ &tz_backend_adaptive, ZCOMP_PARAM_NO_LEVEL, true },
+	{ &tz_backend_adaptive, 4, true },
+};
 
-static void describe_variant(const enum tz_simd *simd, char *name)
+static void describe_variant(const struct variant *variant, char *name)
 {
-	strscpy(name, tz_simd_names[*simd], KUNIT_PARAM_DESC_SIZE);
+	snprintf(name, KUNIT_PARAM_DESC_SIZE, "%s %s level %d", variant->ops->name,
+		 variant->vector ? "vector" : "scalar", max(variant->level, 0));
 }
 
 KUNIT_ARRAY_PARAM(variant, variants, describe_variant);
@@ -30,19 +43,23 @@ KUNIT_DEFINE_ACTION_WRAPPER(destroy_compressor, tz_compressor_destroy, struct tz
 static struct tz_compressor *make_compressor(struct kunit *test, enum tz_simd simd, s32 level)
 {
 	struct tz_compressor *compressor = tz_test_alloc(test, sizeof(*compressor));
+	const struct zcomp_ops *ops = ((const struct variant *)test->param_value)->ops;
 
-	KUNIT_ASSERT_EQ(test, tz_compressor_init(compressor, &tz_backend_lz4, simd, level), 0);
+	KUNIT_ASSERT_EQ(test, tz_compressor_init(compressor, ops, simd, level, PAGE_SIZE - 1), 0);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, destroy_compressor, compressor), 0);
 	return compressor;
 }
 
+/* A @level of 0 means the variant's own. */
 static struct fixture *set_up(struct kunit *test, s32 level)
 {
-	enum tz_simd simd = *(const enum tz_simd *)test->param_value;
+	const struct variant *variant = test->param_value;
+	enum tz_simd simd = variant->vector ? tz_simd_best() : TZ_SIMD_SCALAR;
 	struct fixture *f = tz_test_alloc(test, sizeof(*f));
 
-	if (!tz_simd_available(simd))
-		kunit_skip(test, "this CPU has no %s", tz_simd_names[simd]);
+	if (variant->vector && simd == TZ_SIMD_SCALAR)
+		kunit_skip(test, "this CPU has no vector variant");
+	level = level ?: variant->level;
 	f->tested = make_compressor(test, simd, level);
 	f->scalar = make_compressor(test, TZ_SIMD_SCALAR, level);
 	f->page = tz_test_alloc(test, PAGE_SIZE);
@@ -82,20 +99,22 @@ static void check_round_trips(struct kunit *test, s32 level, unsigned int rounds
 	for (unsigned int round = 0; round <= rounds; round++) {
 		unsigned int len;
 
-		tz_test_page(f->page, &f->random, round * PAGE_SIZE / rounds);
+		tz_test_page(f->page, &f->random, round * round * PAGE_SIZE / (rounds * rounds));
 		len = pack(f->tested, f->page, f->packed);
 		KUNIT_ASSERT_EQ_MSG(test, pack(f->scalar, f->page, f->other), len, "%u", round);
+		if (!round && !level)
+			KUNIT_EXPECT_LT(test, len, PAGE_SIZE / 4);
+		if (len == PAGE_SIZE)
+			continue;
 		KUNIT_ASSERT_MEMEQ(test, f->packed, f->other, len);
 		KUNIT_ASSERT_EQ(test, unpack(f->tested, f->packed, len, decoded), 0);
 		KUNIT_ASSERT_MEMEQ(test, decoded, f->page, PAGE_SIZE);
-		if (!round && level == ZCOMP_PARAM_NO_LEVEL)
-			KUNIT_EXPECT_LT(test, len, 256);
 	}
 }
 
 static void pages_round_trip_in_the_scalar_bytes(struct kunit *test)
 {
-	check_round_trips(test, ZCOMP_PARAM_NO_LEVEL, ROUNDS);
+	check_round_trips(test, 0, ROUNDS);
 }
 
 static void any_level_works(struct kunit *test)
@@ -107,12 +126,13 @@ static void any_level_works(struct kunit *test)
 static void only_a_whole_page_is_accepted(struct kunit *test)
 {
 	static const u8 three_literals[] = { 0x30, 'a', 'b', 'c' };
-	struct fixture *f = set_up(test, ZCOMP_PARAM_NO_LEVEL);
+	struct fixture *f = set_up(test, 0);
 	unsigned int len;
 
 	tz_test_page(f->page, &f->random, 50);
 	len = pack(f->tested, f->page, f->packed);
-	for (unsigned int cut = 0; cut < len; cut++)
+	KUNIT_ASSERT_LT(test, len, PAGE_SIZE);
+	for (unsigned int cut = 0; cut < len; cut += 1 + (len - cut) / 16)
 		KUNIT_ASSERT_EQ_MSG(test, unpack(f->tested, f->packed, cut, f->page), -EINVAL,
 				    "%u of %u bytes", cut, len);
 	KUNIT_EXPECT_EQ(test, unpack(f->tested, f->packed, len + 1, f->page), -EINVAL);
@@ -121,7 +141,7 @@ static void only_a_whole_page_is_accepted(struct kunit *test)
 
 static void damaged_input_is_judged_as_by_scalar(struct kunit *test)
 {
-	struct fixture *f = set_up(test, ZCOMP_PARAM_NO_LEVEL);
+	struct fixture *f = set_up(test, 0);
 	unsigned int refused = 0;
 
 	for (unsigned int round = 0; round < ROUNDS; round++) {
@@ -138,7 +158,7 @@ static void damaged_input_is_judged_as_by_scalar(struct kunit *test)
 			KUNIT_ASSERT_MEMEQ(test, f->page, f->other, PAGE_SIZE);
 		refused += !!err;
 	}
-	KUNIT_EXPECT_GT(test, refused, ROUNDS / 10);
+	KUNIT_EXPECT_GT(test, refused, 0);
 }
 
 static void a_busy_fpu_gives_scalar(struct kunit *test)

@@ -38,7 +38,7 @@ static void tear_down(struct kunit *test)
 	if (!f)
 		return;
 	tz_store_destroy(&f->store);
-	for (enum tz_stat stat = TZ_STAT_PAGES; stat <= TZ_STAT_STAGED_PAGES; stat++)
+	for (enum tz_stat stat = TZ_STAT_PAGES; stat < TZ_STAT_HUGE_PAGES_SINCE; stat++)
 		KUNIT_EXPECT_EQ_MSG(test, tz_stat_read(f->stats, stat), 0, "counter %d", stat);
 	free_percpu(f->stats);
 }
@@ -84,16 +84,16 @@ static void each_kind_reads_back_and_is_counted(struct kunit *test)
 
 	write_noise(test, 2, PAGE_SIZE);
 	expect_page(test, 2, f->page);
-	KUNIT_EXPECT_EQ(test, tz_stat_read(f->stats, TZ_STAT_BYTES), PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, tz_stat_total(f->stats, TZ_STAT_BYTES), PAGE_SIZE);
 
 	write_noise(test, 3, 20);
 	expect_page(test, 3, f->page);
-	KUNIT_EXPECT_LT(test, tz_stat_read(f->stats, TZ_STAT_BYTES), PAGE_SIZE + 1000);
+	KUNIT_EXPECT_LT(test, tz_stat_total(f->stats, TZ_STAT_BYTES), PAGE_SIZE + 1000);
 
 	stage(f, PAGES - 1, f->page);
 	expect_page(test, PAGES - 1, f->page);
 
-	KUNIT_EXPECT_EQ(test, tz_stat_read(f->stats, TZ_STAT_PAGES), 4);
+	KUNIT_EXPECT_EQ(test, tz_stat_total(f->stats, TZ_STAT_PAGES), 4);
 	KUNIT_EXPECT_EQ(test, tz_stat_read(f->stats, TZ_STAT_SAME_PAGES), 1);
 	KUNIT_EXPECT_EQ(test, tz_stat_read(f->stats, TZ_STAT_HUGE_PAGES), 1);
 	KUNIT_EXPECT_EQ(test, tz_stat_read(f->stats, TZ_STAT_STAGED_PAGES), 1);

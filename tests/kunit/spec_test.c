@@ -42,13 +42,13 @@ static void defaults(struct kunit *test)
 	struct tz_config config = tz_spec_resolve(&f->spec);
 	char list[64];
 
-	KUNIT_EXPECT_STREQ(test, config.algorithm->ops->name, "lz4");
+	KUNIT_EXPECT_STREQ(test, config.algorithm->ops->name, "adaptive");
 	KUNIT_EXPECT_EQ(test, config.simd, tz_simd_best());
 	KUNIT_EXPECT_EQ(test, config.backend, TZ_BACKEND_CPU);
 	KUNIT_EXPECT_EQ(test, config.batch, 1024);
 	KUNIT_EXPECT_EQ(test, config.level, ZCOMP_PARAM_NO_LEVEL);
 	tz_spec_list(&f->spec, list, sizeof(list));
-	KUNIT_EXPECT_STREQ(test, list, "[lz4]\x20\n");
+	KUNIT_EXPECT_STREQ(test, list, "[adaptive] stencil lz4\x20\n");
 }
 
 static void every_key_is_read_and_shown_as_written(struct kunit *test)
@@ -66,6 +66,16 @@ static void every_key_is_read_and_shown_as_written(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, shown(f), "lz4:level=-3:batch=07:simd=scalar:backend=gpu");
 }
 
+static void adaptive_has_a_second_spelling(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	KUNIT_ASSERT_EQ(test, set_algorithm(f, "adaptive:entropy:level=2"), 0);
+	KUNIT_EXPECT_STREQ(test, tz_spec_resolve(&f->spec).algorithm->ops->name, "adaptive");
+	KUNIT_EXPECT_EQ(test, tz_spec_resolve(&f->spec).level, 2);
+	KUNIT_EXPECT_STREQ(test, shown(f), "adaptive:entropy:level=2");
+}
+
 static const struct refusal {
 	int (*set)(struct fixture *f, const char *input);
 	const char *input;
@@ -74,6 +84,8 @@ static const struct refusal {
 	{ set_algorithm, "", "\"\" is no algorithm" },
 	{ set_algorithm, "LZ4", "\"LZ4\" is no algorithm" },
 	{ set_algorithm, "lz4:", "\"\" is no key" },
+	{ set_algorithm, "lz4:entropy", "\"entropy\" is no key" },
+	{ set_algorithm, "adaptive:level=1:entropy", "\"entropy\" is no key" },
 	{ set_algorithm, "lz4:gpu", "\"gpu\" is no key" },
 	{ set_algorithm, "lz4:backend", "\"backend\" needs a value" },
 	{ set_algorithm, "lz4:backend=", "\"backend\" needs a value" },
@@ -134,6 +146,7 @@ static void params_take_the_same_keys(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
+	KUNIT_ASSERT_EQ(test, set_algorithm(f, "lz4"), 0);
 	KUNIT_ASSERT_EQ(test, set_params(f, " algo=lz4 unknown=1 batch=8  backend=gpu\n"), 0);
 	KUNIT_EXPECT_STREQ(test, shown(f), "lz4:backend=gpu:batch=8");
 
@@ -207,6 +220,7 @@ static void any_input_is_refused_or_reads_back(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(defaults),
 	KUNIT_CASE(every_key_is_read_and_shown_as_written),
+	KUNIT_CASE(adaptive_has_a_second_spelling),
 	KUNIT_CASE_PARAM(bad_input_names_its_cause_and_changes_nothing, refusal_gen_params),
 	KUNIT_CASE(the_length_limit_is_that_of_stock_zram),
 	KUNIT_CASE(params_take_the_same_keys),

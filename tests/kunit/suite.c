@@ -4,6 +4,7 @@
 #include "batch.h"
 #include "compressor.h"
 #include "simd.h"
+#include "spread.h"
 #include "suite.h"
 
 int tz_suite_init(struct kunit_suite *suite)
@@ -12,15 +13,23 @@ int tz_suite_init(struct kunit_suite *suite)
 
 	if (err)
 		return err;
-	err = tz_batches_init();
+	err = tz_spread_init();
 	if (err)
-		tz_compressors_exit();
+		goto exit_compressors;
+	err = tz_batches_init();
+	if (!err)
+		return 0;
+
+	tz_spread_exit();
+exit_compressors:
+	tz_compressors_exit();
 	return err;
 }
 
 void tz_suite_exit(struct kunit_suite *suite)
 {
 	tz_batches_exit();
+	tz_spread_exit();
 	tz_compressors_exit();
 }
 
@@ -34,7 +43,7 @@ void *tz_test_alloc(struct kunit *test, size_t size)
 
 void tz_test_page(u8 *page, struct rnd_state *random, unsigned int noise)
 {
-	unsigned int record = 1 + prandom_u32_state(random) % 96;
+	unsigned int record = 8 * (1 + prandom_u32_state(random) % 12);
 
 	prandom_bytes_state(random, page, PAGE_SIZE);
 	if (noise >= PAGE_SIZE)

@@ -89,7 +89,7 @@ TEST_P(Contract, DescribesItself) {
     EXPECT_THAT(engine->name(),
                 testing::MatchesRegex(GetParam() == "cpu" ? "cpu \\([a-z0-9]+\\)"
                                                           : "cuda \\(emulated.*\\)"));
-    EXPECT_EQ(engine->codecs(), 1U << TRUENO_CODEC_LZ4);
+    EXPECT_EQ(engine->codecs(), GetParam() == "cpu" ? 0b111U : 1U << TRUENO_CODEC_LZ4);
     EXPECT_EQ(engine->concurrency(), 2);
 }
 
@@ -135,7 +135,7 @@ TEST_P(Contract, RefusesBadJobsAndCarriesOn) {
     bad[1].extents = batch.job.extents.first(1);
     bad[2].data = batch.job.data.first(2 * page_size - 1);
     bad[3].max_length = page_size + 1;
-    bad[4].codec = static_cast<trueno_codec>(1);
+    bad[4].codec = static_cast<trueno_codec>(3);
     for (const Job& job : bad)
         EXPECT_THROW(engine->compress(job), std::invalid_argument);
 

@@ -11,8 +11,8 @@ target_link_libraries(trueno_guest
 add_dependencies(trueno_guest trueno-zramd)
 
 trueno_test(guest-tests FOLDER vm
-  SOURCES main.cpp sysfs_test.cpp data_test.cpp staging_test.cpp ring_test.cpp
-    ring_memory_test.cpp netlink_test.cpp daemon_test.cpp
+  SOURCES main.cpp sysfs_test.cpp data_test.cpp algorithm_test.cpp staging_test.cpp
+    ring_test.cpp ring_memory_test.cpp netlink_test.cpp daemon_test.cpp
   LIBRARIES trueno_guest PkgConfig::LIBNL ${CMAKE_DL_LIBS})
 target_compile_definitions(guest-tests PRIVATE TRUENO_HAS_CUDA=$<BOOL:${TRUENO_CUDA_ROOT}>)
 if(TRUENO_CUDA_ROOT)

@@ -8,26 +8,10 @@
 #include "daemon/exit_code.hpp"
 #include "fixture.hpp"
 #include "lib/churn.hpp"
+#include "lib/daemon.hpp"
 
 namespace trueno::guest {
 namespace {
-
-/// Started and attached, with a small ring.
-class Daemon : public Process {
-public:
-    explicit Daemon(const Words& options = {"--engine", "cpu"}, const Words& environment = {},
-                    const Words& wrapper = {})
-        : Process(command(wrapper, options), environment) {
-        wait_for_output("attached: ");
-    }
-
-private:
-    static Words command(Words words, const Words& options) {
-        words.insert(words.end(), {daemon_path, "--batches", "4", "--batch-pages", "16"});
-        words.insert(words.end(), options.begin(), options.end());
-        return words;
-    }
-};
 
 void expect_refusal(const Words& command, ExitCode code, const std::string& explanation) {
     const Outcome outcome = run(command);

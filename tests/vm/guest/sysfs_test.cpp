@@ -132,7 +132,7 @@ TEST_F(Sysfs, ANewDeviceShowsTheDefaults) {
         EXPECT_EQ(device_.read("trueno/" + file), "0\n") << file;
     for (const char* file : {"reset", "algorithm_params", "mem_limit", "mem_used_max", "compact"})
         EXPECT_EQ(mode_of(device_.path(file)), 0200) << file;
-    EXPECT_TRUE(device_.read("comp_algorithm").starts_with("[lz4] "));
+    EXPECT_TRUE(device_.read("comp_algorithm").starts_with("[adaptive] "));
     EXPECT_TRUE(device_.read("comp_algorithm").ends_with(" \n"));
     EXPECT_EQ(mode_of(hot_add_path), 0400);
 }
@@ -268,7 +268,7 @@ TEST_F(Sysfs, ResetAllowsAnOpenerUntilLive) {
     const UniqueFd opener = open_file(device_.node(), O_RDONLY);
     device_.set("comp_algorithm", "lz4:backend=gpu");
     EXPECT_EQ(device_.write("reset", "1"), 0);
-    EXPECT_EQ(selected(), "lz4");
+    EXPECT_EQ(selected(), "adaptive");
     device_.set("disksize", "1M");
     EXPECT_EQ(device_.write("reset", "1"), EBUSY);
 }
@@ -357,6 +357,7 @@ TEST_F(Sysfs, ABadAlgorithmStringGetsOneLineWithTheCause) {
 }
 
 TEST_F(Sysfs, AlgorithmParamsTakeTheSameKeys) {
+    device_.set("comp_algorithm", "lz4");
     device_.set("algorithm_params", "algo=lz4 priority=0 backend=gpu unknown=ignored batch=32\n");
     EXPECT_EQ(selected(), "lz4:backend=gpu:batch=32");
     EXPECT_EQ(device_.read("trueno/backend"), "gpu\n");
@@ -382,6 +383,7 @@ TEST_F(Sysfs, BadAlgorithmParamsGetOneLineWithTheCause) {
         {"backend=tpu", "\"tpu\" is no backend"},
         {"dict=/missing", "\"dict\""},
     };
+    device_.set("comp_algorithm", "lz4");
     device_.set("algorithm_params", "batch=5");
     for (const auto& [text, cause] : cases) {
         EXPECT_EQ(device_.write("algorithm_params", text), EINVAL) << text;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef TZ_BACKEND_LZ4_H
-#define TZ_BACKEND_LZ4_H
+#ifndef TZ_BACKENDS_H
+#define TZ_BACKENDS_H
 
 #include "zcomp.h"
 
@@ -9,5 +9,7 @@
  * parameters. Left NULL, as the kernel's zram leaves it, it means the best one.
  */
 extern const struct zcomp_ops tz_backend_lz4;
+extern const struct zcomp_ops tz_backend_stencil;
+extern const struct zcomp_ops tz_backend_adaptive;
 
-#endif /* TZ_BACKEND_LZ4_H */
+#endif /* TZ_BACKENDS_H */

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/errno.h>
+#include <linux/log2.h>
+#include <linux/slab.h>
+
+#include "backend_simd.h"
+#include "simd.h"
+
+static enum tz_simd chosen_simd(const struct zcomp_params *params)
+{
+	const enum tz_simd *forced = params->drv_data;
+
+	return forced ? *forced : tz_simd_best();
+}
+
+int tz_simd_setup_params(struct zcomp_params *params)
+{
+	if (params->dict_sz || !tz_simd_available(chosen_simd(params)))
+		return -EINVAL;
+	if (params->level == ZCOMP_PARAM_NO_LEVEL)
+		params->level = 0;
+	return 0;
+}
+
+void tz_simd_release_params(struct zcomp_params *params)
+{
+}
+
+int tz_simd_create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
+{
+	/* Such a size is what makes the allocator align it. */
+	BUILD_BUG_ON_NOT_POWER_OF_2(TZ_SCRATCH_SIZE);
+
+	ctx->context = kvmalloc(TZ_SCRATCH_SIZE, GFP_KERNEL);
+	return ctx->context ? 0 : -ENOMEM;
+}
+
+void tz_simd_destroy_ctx(struct zcomp_ctx *ctx)
+{
+	kvfree_sensitive(ctx->context, TZ_SCRATCH_SIZE);
+	ctx->context = NULL;
+}
+
+int tz_simd_compress(const struct tz_codec *codec, struct zcomp_params *params,
+		     struct zcomp_ctx *ctx, struct zcomp_req *req)
+{
+	enum tz_simd simd;
+
+	if (req->src_len != TZ_PAGE_SIZE)
+		return -EINVAL;
+
+	simd = tz_simd_begin(chosen_simd(params));
+	req->dst_len = codec->variants[simd]->compress(req->src, req->dst, req->dst_len,
+						       params->level, ctx->context);
+	tz_simd_end(simd);
+	return req->dst_len ? 0 : -ENOSPC;
+}
+
+int tz_simd_decompress(const struct tz_codec *codec, struct zcomp_params *params,
+		       struct zcomp_req *req)
+{
+	enum tz_simd simd;
+	bool whole;
+
+	if (req->dst_len != TZ_PAGE_SIZE)
+		return -EINVAL;
+
+	simd = tz_simd_begin(chosen_simd(params));
+	whole = codec->variants[simd]->decompress(req->src, req->src_len, req->dst);
+	tz_simd_end(simd);
+	return whole ? 0 : -EINVAL;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What it takes to make a backend of a page codec. The context is the codec's scratch. */
+#ifndef TZ_BACKEND_SIMD_H
+#define TZ_BACKEND_SIMD_H
+
+#include "backends.h"
+#include "codec/codec.h"
+
+int tz_simd_setup_params(struct zcomp_params *params);
+void tz_simd_release_params(struct zcomp_params *params);
+int tz_simd_create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx);
+void tz_simd_destroy_ctx(struct zcomp_ctx *ctx);
+
+int tz_simd_compress(const struct tz_codec *codec, struct zcomp_params *params,
+		     struct zcomp_ctx *ctx, struct zcomp_req *req);
+int tz_simd_decompress(const struct tz_codec *codec, struct zcomp_params *params,
+		       struct zcomp_req *req);
+
+#endif /* TZ_BACKEND_SIMD_H */

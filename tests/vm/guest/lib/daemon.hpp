@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The real helper, as a child of the test.
+#pragma once
+
+#include "lib/process.hpp"
+
+namespace trueno::guest {
+
+/// Started and attached, with a small ring.
+class Daemon : public Process {
+public:
+    explicit Daemon(const Words& options = {"--engine", "cpu"}, const Words& environment = {},
+                    const Words& wrapper = {})
+        : Process(command(wrapper, options), environment) {
+        wait_for_output("attached: ");
+    }
+
+private:
+    static Words command(Words words, const Words& options) {
+        words.insert(words.end(), {daemon_path, "--batches", "4", "--batch-pages", "16"});
+        words.insert(words.end(), options.begin(), options.end());
+        return words;
+    }
+};
+
+} // namespace trueno::guest
