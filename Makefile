@@ -4,11 +4,13 @@
 #   make test [ONLY=P]    lint and all tests, or those that match a pattern such as 'user *'
 #   make soak             the full-size swap runs on the debug kernel
 #   make lint
+#   make bench            the codecs beside liblz4, lzo and zstd, on pages from real programs
+#   make bench-kernel     the whole driver beside stock zram
 #   make module [KVER=V]  build/V/trueno_zram.ko; V is the running kernel unless given
 #   make tools            build/bin/, and build/emu/libcuda.so.1 for tests
 #   make gpu-check        build/bin/gpu-check, to run on a machine with a GPU
 #
-# demo, test, soak and lint install what they need on Debian 12; the others install nothing.
+# The last three install nothing; the others install what they need on Debian 12.
 # CUDA_ROOT names the CUDA Toolkit where it is not found, and "none" builds without it.
 
 KVER ?= $(shell uname -r)
@@ -16,7 +18,7 @@ JOBS ?= $(shell nproc)
 CMAKE_DIR := build/cmake
 BUILD = cmake --build $(CMAKE_DIR) -j$(JOBS)
 
-.PHONY: all module tools gpu-check demo test soak lint configure everything setup clean
+.PHONY: all module tools gpu-check demo test soak lint bench bench-kernel configure everything setup clean
 .NOTPARALLEL:
 
 all: module tools
@@ -34,6 +36,12 @@ tools: configure
 gpu-check: configure
 	@[ -n "$$(scripts/cuda-root)" ] || { echo 'gpu-check needs the CUDA Toolkit: see README.md'; exit 1; }
 	@$(BUILD) --target gpu-check
+
+bench: setup tools
+	@build/bin/trueno-zram bench "$$(scripts/corpus)"/*.pages
+
+bench-kernel: setup
+	@tests/bench/kernel "$$(scripts/corpus)"/*.pages
 
 setup:
 	@scripts/setup
