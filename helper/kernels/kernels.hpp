@@ -6,6 +6,7 @@
 // and of compressed data are aligned to `granule`.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace trueno::kernels {
@@ -25,19 +26,34 @@ struct alignas(8) Block {
     std::uint32_t length;
 };
 
-/// (const u8* pages, u32 max_length, u8* data, Block* blocks, u32* used)
-///
-/// Appends each page's LZ4 block to `data`, which needs as much room as `pages`, and adds what it
-/// takes to `*used`, which starts at 0. A page that needs more than `max_length` bytes, or than a
-/// page, gets an empty Block. A block's bytes depend on its page alone; its offset depends on
-/// which warp finishes first.
-inline constexpr const char* lz4_compress = "trueno_lz4_compress";
+/// The two kernels of a codec.
+struct Codec {
+    std::uint32_t id; ///< an enum trueno_codec
+    const char* name; ///< as in the algorithm string
 
-/// (const u8* data, u32 data_size, const Block* blocks, u8* pages, u32* decoded)
-///
-/// Sets `decoded[i]` to 1 and writes page i if block i lies within `data_size` and decodes to
-/// exactly one page. Otherwise sets it to 0 and leaves the page alone. Safe on any input.
-inline constexpr const char* lz4_decompress = "trueno_lz4_decompress";
+    /// (const u8* pages, u32 max_length, u8* data, Block* blocks, u32* used)
+    ///
+    /// Appends each page's block to `data`, which needs as much room as `pages`, and adds what it
+    /// takes to `*used`, which starts at 0. A page that needs more than `max_length` bytes, or than
+    /// a page, gets an empty Block. A block's bytes depend on its page alone; its offset depends on
+    /// which warp finishes first.
+    const char* compress;
+
+    /// (const u8* data, u32 data_size, const Block* blocks, u8* pages, u32* decoded)
+    ///
+    /// Sets `decoded[i]` to 1 and writes page i if block i lies within `data_size` and the CPU
+    /// codec of the same name would decode it. Otherwise sets it to 0 and leaves the page alone.
+    /// Safe on any input.
+    const char* decompress;
+};
+
+/// A codec's index here is its id.
+inline constexpr std::array codecs{
+    Codec{0, "lz4", "trueno_lz4_compress", "trueno_lz4_decompress"},
+};
+
+inline constexpr const char* lz4_compress = codecs[0].compress;
+inline constexpr const char* lz4_decompress = codecs[0].decompress;
 
 /// The oldest compute capability that runs the PTX, as major * 10 + minor.
 inline constexpr int oldest_gpu = 75;
