@@ -11,6 +11,8 @@
 namespace trueno {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 static_assert(page_size == TZ_PAGE_SIZE);
 
 /// By trueno_codec.
@@ -26,7 +28,8 @@ public:
     [[nodiscard]] std::uint64_t codecs() const override { return (1U << ring_codecs.size()) - 1; }
     [[nodiscard]] unsigned concurrency() const override { return threads_; }
 
-    void compress(const Job& job) override {
+    Timings compress(const Job& job) override {
+        const auto start = Clock::now();
         const std::size_t count = check_job(job, codecs());
         const tz_variant& codec = best_variant(*ring_codecs[job.codec]);
         alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
@@ -41,6 +44,23 @@ public:
             used += length;
         }
         explicit_bzero(scratch.data(), scratch.size());
+        return {.kernel = Clock::now() - start};
+    }
+
+    Timings decompress(const DecodeJob& job) override {
+        const auto start = Clock::now();
+        const std::size_t count = check_job(job, codecs());
+        const tz_variant& codec = best_variant(*ring_codecs[job.codec]);
+
+        for (std::size_t i = 0; i < count; ++i) {
+            const auto block = block_at(job.data, job.extents[i]);
+            std::uint8_t* page = &job.pages[i * page_size];
+            const bool valid = !block.empty() && codec.decompress(block.data(), block.size(), page);
+            if (!valid)
+                std::memset(page, 0, page_size);
+            job.valid[i] = valid ? 1 : 0;
+        }
+        return {.kernel = Clock::now() - start};
     }
 
 private:

@@ -16,6 +16,7 @@ struct Card {
 
     /// For messages: "GPU 0 (NVIDIA H100)".
     [[nodiscard]] std::string title() const;
+    [[nodiscard]] bool emulated() const { return name.find("mulat") != std::string::npos; }
 };
 
 /// Starts the driver and finds a GPU that can run the kernels. Throws EngineUnavailable.

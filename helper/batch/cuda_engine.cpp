@@ -14,9 +14,10 @@ namespace {
 class CudaEngine final : public Engine {
 public:
     CudaEngine(const cuda::Card& card, const CudaOptions& options)
-        : card_(card), verify_(options.verify), device_(card) {
+        : card_(card), verify_(options.verify),
+          chunk_pages_(options.chunk_pages != 0 ? options.chunk_pages : 1024), device_(card) {
         for (unsigned i = 0; i < options.lanes; ++i)
-            idle_.push_back(&lanes_.emplace_back(device_, options.chunk_pages));
+            idle_.push_back(&lanes_.emplace_back(device_, chunk_pages_));
         cuda::self_test(lanes_.front());
     }
 
@@ -27,7 +28,7 @@ public:
     [[nodiscard]] std::uint64_t codecs() const override { return 1U << TRUENO_CODEC_LZ4; }
     [[nodiscard]] unsigned concurrency() const override { return lanes_.size(); }
 
-    void compress(const Job& job) override {
+    Timings compress(const Job& job) override {
         check_job(job, codecs());
         cuda::Lane& lane = borrow();
         try {
@@ -39,6 +40,20 @@ public:
             fail(card_.title() + " failed: " + error.what());
         }
         give_back(lane);
+        return {};
+    }
+
+    Timings decompress(const DecodeJob& job) override {
+        check_job(job, codecs());
+        return make_cpu_engine({})->decompress(job);
+    }
+
+    [[nodiscard]] std::size_t preferred_batch() const override { return chunk_pages_; }
+    [[nodiscard]] bool emulated() const override { return card_.emulated(); }
+
+    [[nodiscard]] Registration register_memory(std::span<const std::uint8_t> /*memory*/,
+                                               Access /*access*/) override {
+        return {nullptr, card_.title() + " copies through pinned memory"};
     }
 
 private:
@@ -70,6 +85,7 @@ private:
 
     cuda::Card card_;
     bool verify_;
+    unsigned chunk_pages_;
     cuda::Device device_;
     std::deque<cuda::Lane> lanes_;
 
@@ -87,9 +103,22 @@ void check_range(const char* option, unsigned value, unsigned most) {
 
 } // namespace
 
+std::vector<CudaDevice> list_cuda_devices() {
+    std::vector<CudaDevice> devices;
+    for (int ordinal = 0, count = cuda::start_driver(); ordinal < count; ++ordinal) {
+        try {
+            devices.push_back({ordinal, cuda::find_card(ordinal).name, ""});
+        } catch (const EngineUnavailable& refusal) {
+            devices.push_back({ordinal, "", refusal.what()});
+        }
+    }
+    return devices;
+}
+
 std::unique_ptr<Engine> make_cuda_engine(const CudaOptions& options) {
     check_range("lanes", options.lanes, TRUENO_RING_MAX_BATCHES);
-    check_range("chunk_pages", options.chunk_pages, TRUENO_RING_MAX_BATCH_PAGES);
+    if (options.chunk_pages != 0)
+        check_range("chunk_pages", options.chunk_pages, TRUENO_RING_MAX_BATCH_PAGES);
 
     const cuda::Card card = cuda::find_card(options.device);
     try {

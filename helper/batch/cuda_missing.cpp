@@ -3,10 +3,20 @@
 #include "batch/engine.hpp"
 
 namespace trueno {
+namespace {
+
+constexpr const char* missing =
+    "this program was built without the CUDA Toolkit and has no GPU "
+    "kernels: install the toolkit and build again, or use the CPU engine";
+
+} // namespace
+
+std::vector<CudaDevice> list_cuda_devices() {
+    throw EngineUnavailable(missing);
+}
 
 std::unique_ptr<Engine> make_cuda_engine(const CudaOptions& /*options*/) {
-    throw EngineUnavailable("this program was built without the CUDA Toolkit and has no GPU "
-                            "kernels: install the toolkit and build again, or use the CPU engine");
+    throw EngineUnavailable(missing);
 }
 
 } // namespace trueno

@@ -121,7 +121,6 @@ TEST(CudaStart, TakesOnlyOrdinalsThatExist) {
 TEST(CudaStart, RefusesOptionsOutOfRange) {
     for (const CudaOptions& options :
          {CudaOptions{.lanes = 0}, CudaOptions{.lanes = TRUENO_RING_MAX_BATCHES + 1},
-          CudaOptions{.chunk_pages = 0},
           CudaOptions{.chunk_pages = TRUENO_RING_MAX_BATCH_PAGES + 1}})
         EXPECT_THROW(make_cuda_engine(options), std::invalid_argument);
 }

@@ -135,7 +135,11 @@ public:
     [[nodiscard]] std::uint64_t codecs() const override { return 1U << TRUENO_CODEC_LZ4; }
     [[nodiscard]] unsigned concurrency() const override { return lanes; }
 
-    void compress(const Job& job) override {
+    Timings decompress(const DecodeJob& /*job*/) override {
+        throw std::logic_error("the helper never decompresses");
+    }
+
+    Timings compress(const Job& job) override {
         const std::uint8_t id = job.pages[0];
         change([&] { inside.insert(id); });
         if (!reaches([&] { return !held.contains(id); }))
@@ -147,6 +151,7 @@ public:
         });
         job.data[0] = id;
         job.extents[0] = {0, 1};
+        return {};
     }
 };
 
