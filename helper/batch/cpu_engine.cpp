@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The engine that runs the module's own codecs on the calling thread.
+#include <sched.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -67,11 +69,18 @@ private:
     unsigned threads_;
 };
 
+/// Those that taskset or a cpuset leaves to this thread.
+unsigned usable_cpus() {
+    cpu_set_t allowed;
+    if (::sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+        return CPU_COUNT(&allowed);
+    return std::max(1U, std::thread::hardware_concurrency());
+}
+
 } // namespace
 
 std::unique_ptr<Engine> make_cpu_engine(const CpuOptions& options) {
-    const unsigned cpus = std::max(1U, std::thread::hardware_concurrency());
-    return std::make_unique<CpuEngine>(options.threads != 0 ? options.threads : cpus);
+    return std::make_unique<CpuEngine>(options.threads != 0 ? options.threads : usable_cpus());
 }
 
 } // namespace trueno

@@ -16,3 +16,4 @@ set_source_files_properties(program.cpp report_json.cpp report_text.cpp PROPERTI
 
 add_executable(trueno-zram main.cpp)
 target_link_libraries(trueno-zram PRIVATE trueno_cli)
+install(TARGETS trueno-zram COMPONENT tools)

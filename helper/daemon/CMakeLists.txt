@@ -21,3 +21,4 @@ set_source_files_properties(options.cpp PROPERTIES
 
 add_executable(trueno-zramd daemon.cpp main.cpp)
 target_link_libraries(trueno-zramd PRIVATE trueno_daemon trueno_batch fmt::fmt)
+install(TARGETS trueno-zramd DESTINATION ${CMAKE_INSTALL_SBINDIR} COMPONENT tools)

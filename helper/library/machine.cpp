@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// From the caller's options to running engines.
+#include <algorithm>
+
+#include "library/dispatcher.hpp"
+
+namespace trueno::library {
+namespace {
+
+using zram::GpuUse;
+
+std::vector<int> without_repeats(const std::vector<int>& ordinals) {
+    std::vector<int> unique;
+    for (const int ordinal : ordinals) {
+        if (ordinal < 0)
+            throw std::invalid_argument("a GPU's ordinal cannot be negative");
+        if (std::ranges::find(unique, ordinal) == unique.end())
+            unique.push_back(ordinal);
+        if (unique.size() > zram::max_gpus)
+            throw std::invalid_argument("at most " + std::to_string(zram::max_gpus) +
+                                        " GPUs can be used");
+    }
+    return unique;
+}
+
+void start_gpus(const zram::Options& options, std::vector<int> ordinals, Machine& machine) {
+    const bool needs_each = options.gpu_use == GpuUse::required && !ordinals.empty();
+    std::exception_ptr first_error;
+    const auto leave_out = [&](const auto& error) {
+        if (needs_each)
+            throw error;
+        if (!first_error)
+            first_error = std::make_exception_ptr(error);
+        machine.warnings.emplace_back(error.what());
+    };
+    const auto attempt = [&](const auto& step) {
+        try {
+            step();
+        } catch (const EngineUnavailable& error) {
+            leave_out(zram::GpuUnavailable(error.what()));
+        } catch (const EngineFailure& error) {
+            leave_out(zram::GpuFailure(error.what()));
+        }
+    };
+
+    if (ordinals.empty())
+        attempt([&] {
+            for (const CudaDevice& device : list_cuda_devices())
+                ordinals.push_back(device.ordinal);
+        });
+    for (const int ordinal : ordinals)
+        attempt([&] {
+            if (machine.gpus.size() == zram::max_gpus)
+                throw EngineUnavailable("GPU " + std::to_string(ordinal) + " is one too many");
+            CudaOptions cuda;
+            cuda.device = ordinal;
+            cuda.verify = options.verify;
+            machine.gpus.push_back({ordinal, make_cuda_engine(cuda)});
+        });
+    if (options.gpu_use == GpuUse::required && machine.gpus.empty())
+        std::rethrow_exception(first_error);
+}
+
+} // namespace
+
+Machine start_machine(const zram::Options& options) {
+    if (options.threads > zram::max_threads)
+        throw std::invalid_argument("at most " + std::to_string(zram::max_threads) +
+                                    " threads can be used");
+    std::vector<int> ordinals = without_repeats(options.gpus);
+
+    Machine machine;
+    machine.cpu = make_cpu_engine({.threads = options.threads});
+    machine.fall_back = options.fall_back;
+    if (options.gpu_use != GpuUse::never)
+        start_gpus(options, std::move(ordinals), machine);
+    return machine;
+}
+
+} // namespace trueno::library
