@@ -18,6 +18,10 @@ die() {
 	exit 1
 }
 
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
 # cached DIR COMMAND...: runs "COMMAND... DIR" on an empty DIR, unless an earlier run completed.
 cached() {
 	local dir=$1
