@@ -34,6 +34,7 @@ add_subdirectory(helper/cli)
 add_subdirectory(helper/daemon)
 add_subdirectory(helper/gpu-check)
 add_subdirectory(helper/ptx)
+add_subdirectory(helper/ptx-tool)
 
 if(TRUENO_TESTS)
   include(cmake/tests.cmake)
@@ -52,7 +53,7 @@ endif()
 
 # The last two exist only with the CUDA Toolkit.
 add_custom_target(tools)
-foreach(tool trueno_zram trueno-zram trueno-zramd gpu-check trueno_emu_cuda)
+foreach(tool trueno-ptx trueno_zram trueno-zram trueno-zramd gpu-check trueno_emu_cuda)
   if(TARGET ${tool})
     add_dependencies(tools ${tool})
   endif()

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "ptx/observer.hpp"
 #include "ptx/scheduler.hpp"
 
 namespace trueno::ptx {
@@ -12,7 +13,7 @@ namespace {
 using Block = std::vector<Scheduler>;
 
 /// Lets the warps go from each barrier that is complete. Warps that have exited do not count.
-void open_barriers(Block& warps) {
+void open_barriers(Block& warps, Observer* observer) {
     const auto live = static_cast<std::size_t>(std::count_if(
         warps.begin(), warps.end(), [](const Scheduler& warp) { return !warp.finished(); }));
     std::array<Mask, barrier_count> waiting{}; // a bit for each warp
@@ -23,13 +24,16 @@ void open_barriers(Block& warps) {
         Mask& arrived = waiting[barrier->immediate];
         arrived |= Mask{1} << index;
         const std::size_t needed = barrier->barrier_warps != 0 ? barrier->barrier_warps : live;
-        if (static_cast<std::size_t>(std::popcount(arrived)) >= needed)
-            for_lanes(std::exchange(arrived, 0),
-                      [&](unsigned warp) { warps[warp].pass_barrier(); });
+        if (static_cast<std::size_t>(std::popcount(arrived)) < needed)
+            continue;
+        if (observer != nullptr)
+            observer->warps_met(barrier->barrier_warps != 0 ? arrived : all_lanes);
+        for_lanes(std::exchange(arrived, 0), [&](unsigned warp) { warps[warp].pass_barrier(); });
     }
 }
 
-u64 run_block(Block& warps, u64 budget) {
+u64 run_block(Block& warps, const Launch& launch) {
+    const u64 budget = launch.block_budget;
     for (Scheduler& warp : warps)
         warp.start();
     for (u64 issued = 0;;) {
@@ -39,7 +43,7 @@ u64 run_block(Block& warps, u64 budget) {
                 warp.fail(Fault::Kind::runaway,
                           fmt::format("runaway: still going after {} warp instructions", budget));
         }
-        open_barriers(warps);
+        open_barriers(warps, launch.observer);
         const auto unfinished = std::find_if(
             warps.begin(), warps.end(), [](const Scheduler& warp) { return !warp.finished(); });
         if (unfinished == warps.end())
@@ -62,10 +66,11 @@ void Warp::fail(Fault::Kind kind, const Op& op, unsigned lane, const std::string
     if (file != grid->module.files.end() && instruction.source.line != 0)
         source = fmt::format(" ({}:{})", file->second, instruction.source.line);
     const Dim3& block = grid->block_index;
-    throw Fault({kind, instruction.line, block, index, lane, address},
-                fmt::format("{}, PTX line {}{}, block ({},{},{}), warp {}, lane {}: {}: {}",
+    throw Fault({kind, instruction.line, block, index, lane, address, op.instruction},
+                fmt::format("{}, PTX line {}{}, block ({},{},{}), warp {}, lane {}: {}: ",
                             kernel.name, instruction.line, source, block.x, block.y, block.z, index,
-                            lane, instruction.spelling(), cause));
+                            lane, instruction.spelling()),
+                cause);
 }
 
 void check_launch(const Program& program, const KernelCode& code, const Launch& launch) {
@@ -105,7 +110,9 @@ Statistics run(Program& program, const KernelCode& code, const Launch& launch) {
         for (at.y = 0; at.y < launch.grid.y; ++at.y) {
             for (at.x = 0; at.x < launch.grid.x; ++at.x) {
                 grid.memory.start_block();
-                statistics.warp_instructions += run_block(warps, launch.block_budget);
+                if (launch.observer != nullptr)
+                    launch.observer->block_starts(at);
+                statistics.warp_instructions += run_block(warps, launch);
             }
         }
     }

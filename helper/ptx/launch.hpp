@@ -31,6 +31,8 @@ struct Region {
 /// one. It need stay valid only until the next call.
 using GlobalMemory = std::function<Region(std::uint64_t address, std::size_t size)>;
 
+class Observer;
+
 struct Launch {
     Dim3 grid, block;
     std::uint32_t dynamic_shared = 0;
@@ -39,6 +41,7 @@ struct Launch {
     std::uint64_t block_budget = 1 << 28; ///< warp instructions, past which a block is a runaway
     /// If set, what one-byte stores really store: for imitating faulty hardware.
     std::function<std::uint8_t(std::uint8_t)> byte_filter;
+    Observer* observer = nullptr;
 };
 
 struct Statistics {
@@ -56,13 +59,18 @@ public:
         Dim3 block;
         unsigned warp, lane;
         std::uint64_t address; ///< for the faults of memory
+        std::uint32_t instruction = 0;
     };
 
-    Fault(const Site& site, const std::string& text) : std::runtime_error(text), site_(site) {}
+    Fault(const Site& site, const std::string& place, const std::string& cause = {})
+        : std::runtime_error(place + cause), site_(site), cause_at_(place.size()) {}
+    /// The end of what(), without the place.
+    [[nodiscard]] const char* cause() const { return what() + cause_at_; }
     [[nodiscard]] const Site& site() const { return site_; }
 
 private:
     Site site_;
+    std::size_t cause_at_;
 };
 
 /// Throws std::invalid_argument if the kernel cannot be launched in this shape.

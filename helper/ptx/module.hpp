@@ -40,6 +40,8 @@ struct Variable {
     Space space = Space::global;
     std::uint32_t size = 0;
     std::uint32_t alignment = 1;
+    char kind = 'b'; ///< of its elements: b, u, s or f
+    bool array = false;
     bool dynamic = false;              ///< an extern shared array, which the launch sizes
     std::vector<std::uint8_t> initial; ///< may be shorter than `size`; the rest is zero
 };
@@ -67,6 +69,7 @@ struct Operand {
 /// From .loc. A line of 0: unknown.
 struct SourceLocation {
     std::uint32_t file = 0, line = 0;
+    std::uint32_t inlined_at = 0; ///< into Module::call_sites, or 0
 };
 
 struct Instruction {
@@ -97,6 +100,8 @@ struct Module {
     std::vector<Variable> variables; ///< of every scope, parameters included
     std::vector<Kernel> kernels;
     std::map<std::uint32_t, std::string> files; ///< from .file
+    /// Each is inlined at an earlier one, if at all. The first stands for none.
+    std::vector<SourceLocation> call_sites{1};
 };
 
 /// Throws LoadError. Safe on any input.

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "ptx/decoder.hpp"
-#include "ptx/warp.hpp"
+#include "ptx/observer.hpp"
 
 namespace trueno::ptx {
 namespace {
@@ -220,7 +220,8 @@ void decode_transfer(Decoder& in) {
     if (!Load && (space == Space::constant || space == Space::parameter))
         in.fail("that space is read-only");
     // One thread runs everything in order, so ordering and cache hints change nothing.
-    if (in.flag(Load ? "relaxed acquire" : "relaxed release"))
+    const bool ordered = in.flag(Load ? "relaxed acquire" : "relaxed release");
+    if (ordered)
         in.require(scopes);
     else
         in.flag("weak volatile");
@@ -244,6 +245,8 @@ void decode_transfer(Decoder& in) {
     const Handler handler = has_wide_addresses(space) ? transfer<Load, u64>(type, elements * words)
                                                       : transfer<Load, u32>(type, elements * words);
     Op& op = emit_access(in, handler, space, Load ? 1 : 0);
+    op.effect = {static_cast<u8>(elements * type.bits / 8), static_cast<u8>(type.bits / 8 / words),
+                 Load, !Load, ordered};
     std::vector<RowId> widened;
     for (std::size_t i = 0; i < elements; ++i) {
         const Term& term = data.terms[i];
@@ -294,6 +297,7 @@ void decode_atomic(Decoder& in) {
     in.expect_operands(last + 1);
     const Handler handlers[2][2] = {{atomic<u32>, atomic<s32>}, {atomic<u64>, atomic<s64>}};
     Op& op = emit_access(in, handlers[type.bits == 64][type.is_signed()], space, address);
+    op.effect = {static_cast<u8>(type.bits / 8), 0, form.update != Update::exchange, true, true};
     op.rows[1] = Result ? in.destination(in.term(0), type.bits) : sink_row;
     op.rows[2] = in.source(in.term(address + 1), type.bits);
     op.rows[3] = in.source(in.term(last), type.bits);
@@ -306,6 +310,38 @@ void emit_fence(Decoder& in) {
 }
 
 } // namespace
+
+void announce_access(Observer& observer, const Warp& warp, const Op& op, Mask lanes) {
+    const Row* base = &warp.rows[op.rows[0]];
+    const auto address_of = [&](unsigned lane) {
+        return has_wide_addresses(op.space)
+                   ? read<u64>(base, lane) + op.immediate
+                   : static_cast<u32>(read<u32>(base, lane) + op.immediate);
+    };
+    const unsigned size = op.effect.bytes;
+    Access access;
+    access.instruction = op.instruction;
+    access.warp = warp.index;
+    access.effect = op.effect;
+    if (op.effect.writes && !op.effect.atomic && op.effect.element >= std::min(size, 4U))
+        for (unsigned word = 0; 4 * word < size; ++word)
+            access.stored[word] = &warp.rows[op.rows[1 + word]];
+    for (; lanes != 0; lanes &= ~access.lanes) {
+        const u64 first = address_of(first_lane(lanes));
+        const u64 starts = locate(warp, op, first_lane(lanes), first, size, op.effect.writes).size;
+        access.window = warp.grid->memory.find(op.space, first, size);
+        access.space =
+            access.window.variable != nullptr ? access.window.variable->space : Space::global;
+        access.lanes = 0;
+        for_lanes(lanes, [&](unsigned lane) {
+            const u64 address = address_of(lane);
+            access.offsets[lane] = address - access.window.address;
+            access.lanes |= Mask{access.offsets[lane] < starts && (address & (size - 1)) == 0}
+                            << lane;
+        });
+        observer.accessing(access);
+    }
+}
 
 void add_memory_opcodes(Opcodes& opcodes) {
     opcodes["ld"] = decode_transfer<true>;

@@ -214,7 +214,7 @@ void add_warp_opcodes(Opcodes& opcodes) {
     opcodes["exit"] = decode_exit;
     opcodes["bar"] = [](Decoder& in) {
         if (in.flag("warp"))
-            emit_collective(in, only_meet, 1);
+            emit_collective(in, only_meet, 1).effect.orders = true;
         else
             decode_barrier(in);
     };

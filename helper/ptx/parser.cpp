@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The grammar of PTX: directives, declarations and the shape of instructions.
+#include <array>
 #include <bit>
 #include <charconv>
 
@@ -124,7 +125,9 @@ private:
         result.space = space;
         result.dynamic = dynamic;
         const std::uint32_t stated = in_.accept(".align") ? alignment() : 0;
+        const std::string_view type = in_.peek().text;
         const unsigned element = type_bits() / 8;
+        result.kind = type[1];
         result.alignment = stated != 0 ? stated : element;
         if (space == Space::parameter && in_.accept(".ptr")) { // promises about the pointee
             in_.accept(".global");
@@ -135,6 +138,7 @@ private:
         result.name = name;
         result.size = dynamic ? 0 : element;
         if (in_.accept("[")) {
+            result.array = true;
             if (!dynamic)
                 result.size *= in_.integer_in(1, max_variable_size / element, "an array's length");
             in_.expect("]");
@@ -224,12 +228,36 @@ private:
             variable(in_.next().text == ".shared" ? Space::shared : Space::local);
             in_.expect(";");
         } else if (in_.accept(".loc")) {
-            source_.file = in_.integer_in(0, UINT32_MAX, "a file number");
-            source_.line = in_.integer_in(0, UINT32_MAX, "a line number");
+            location(line);
             in_.skip_line(line);
         } else if (!pragma()) {
             instruction_or_label();
         }
+    }
+
+    using Spot = std::array<std::uint32_t, 3>; ///< file, line and column
+
+    Spot spot(unsigned line) {
+        Spot result{in_.integer_in(0, UINT32_MAX, "a file number"),
+                    in_.integer_in(0, UINT32_MAX, "a line number"), 0};
+        if (in_.at(Kind::number) && in_.peek().line == line)
+            result[2] = in_.integer_in(0, UINT32_MAX, "a column");
+        return result;
+    }
+
+    /// inlined_at gives only the nearest caller. Its own is in the last .loc for that spot.
+    void location(unsigned line) {
+        const Spot here = spot(line);
+        source_ = {here[0], here[1], 0};
+        while (!in_.at(Kind::end) && in_.peek().line == line) {
+            if (in_.next().text != "inlined_at")
+                continue;
+            const Spot caller = spot(line);
+            source_.inlined_at = module_.call_sites.size();
+            module_.call_sites.push_back({caller[0], caller[1], callers_[caller]});
+            break;
+        }
+        callers_[here] = source_.inlined_at;
     }
 
     void registers() {
@@ -340,6 +368,7 @@ private:
     Kernel kernel_;
     std::vector<Scopes::Id> instruction_scopes_;
     SourceLocation source_;
+    std::map<Spot, std::uint32_t> callers_;
     std::size_t statements_ = 0;
 };
 

@@ -38,6 +38,16 @@ struct Condition {
     std::int16_t flip = 0; ///< 0, or -1 to negate
 };
 
+/// What an op does to memory. Only observers need to know.
+struct Effect {
+    std::uint8_t bytes = 0;   ///< for each lane; 0 if it makes no access
+    std::uint8_t element = 0; ///< the bytes that one row supplies
+    bool reads : 1 = false;
+    bool writes : 1 = false;
+    bool atomic : 1 = false; ///< also a relaxed, acquiring or releasing load or store
+    bool orders : 1 = false; ///< a collective that orders its lanes' accesses
+};
+
 struct Op;
 struct Warp;
 
@@ -67,6 +77,7 @@ struct Op {
     Space space = Space::generic;
     std::uint8_t barrier_warps = 0;
     std::uint8_t weight = 0; ///< 1 in the first op of an instruction
+    Effect effect;
 };
 
 /// Where a thread is in its launch.

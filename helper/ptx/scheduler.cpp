@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "ptx/observer.hpp"
+
 namespace trueno::ptx {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr u32 poison_word = poison * 0x01010101U;
 
 } // namespace
 
-Scheduler::Scheduler(Grid& grid, unsigned index) {
+Scheduler::Scheduler(Grid& grid, unsigned index) : observer_(grid.launch.observer) {
     warp_.grid = &grid;
     warp_.index = index;
     warp_.rows.resize(grid.code.rows);
@@ -51,7 +53,8 @@ u64 Scheduler::run() {
     while (runnable() && issued < time_slice) {
         const Group group = pick();
         served |= group.lanes;
-        issued += run_group(group, time_slice - issued);
+        issued += observer_ != nullptr ? run_group<true>(group, time_slice - issued)
+                                       : run_group<false>(group, time_slice - issued);
     }
     yielded_ = runnable() ? yielded_ | served : 0;
     if (!runnable())
@@ -91,6 +94,7 @@ const Op* Scheduler::next_rival() const {
     return &warp_.grid->code.ops.back() + 1;
 }
 
+template <bool Observed>
 u64 Scheduler::run_group(Group group, u64 allowance) {
     const Op* const ops = warp_.grid->code.ops.data();
     const Op* const rival = next_rival();
@@ -100,6 +104,12 @@ u64 Scheduler::run_group(Group group, u64 allowance) {
     do {
         issued += op->weight;
         const Mask lanes = active & warp_.test(op->guard);
+        if constexpr (Observed) {
+            if (op->weight != 0)
+                observer_->issued(op->instruction, active);
+            if (op->effect.bytes != 0)
+                announce_access(*observer_, warp_, *op, lanes);
+        }
         if (lanes == 0) {
             ++op;
             continue;
@@ -112,6 +122,8 @@ u64 Scheduler::run_group(Group group, u64 allowance) {
         if (op->flow == Op::Flow::collective) {
             const Row* named = warp_.row(*op, Op::member_row);
             if (named->uniform && (named->lanes[0] & live_) == lanes) {
+                if (Observed && op->effect.orders)
+                    observer_->lanes_met(warp_.index, named->lanes[0]);
                 op->handler(warp_, *op, lanes);
                 ++op;
                 continue;
@@ -176,6 +188,8 @@ void Scheduler::complete_collectives() {
             continue;
         const Mask named = members(*op, first_lane(lanes));
         if (arrived(*op, named) == (named & live_)) {
+            if (observer_ != nullptr && op->effect.orders)
+                observer_->lanes_met(warp_.index, named);
             complete(*op, named & live_);
             i = 0;
         }

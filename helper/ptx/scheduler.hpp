@@ -39,6 +39,7 @@ private:
         Mask lanes;
     };
 
+    template <bool Observed>
     u64 run_group(Group group, u64 allowance);
     Group pick();
     void make_ready(Group group);
@@ -51,6 +52,7 @@ private:
     void check_no_collective_waits() const;
 
     Warp warp_;
+    Observer* observer_;
     std::vector<Group> ready_;  ///< latest in the code first; no two at the same op
     std::vector<Group> parked_; ///< at a collective or a barrier
     Mask live_ = 0;

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# trueno-ptx, and a library of all of it but main() for the tests. It needs nothing from CUDA.
+find_package(nlohmann_json REQUIRED)
+include(GNUInstallDirs)
+
+# These run once, and optimising them takes longer than it saves.
+set(cold arguments.cpp commands.cpp files.cpp listing.cpp options.cpp report.cpp report_html.cpp
+  report_json.cpp run.cpp)
+set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -O0)
+
+add_library(trueno_ptx_tool STATIC ${cold} monitor.cpp races.cpp)
+target_compile_definitions(trueno_ptx_tool PRIVATE TRUENO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(trueno_ptx_tool
+  PUBLIC trueno_ptx fmt::fmt nlohmann_json::nlohmann_json)
+set_target_properties(trueno_ptx_tool PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+add_executable(trueno-ptx main.cpp)
+target_link_libraries(trueno-ptx PRIVATE trueno_ptx_tool)
+install(TARGETS trueno-ptx RUNTIME COMPONENT tools)
