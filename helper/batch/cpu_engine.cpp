@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The engine that runs the module's own codecs on the calling thread.
-#include <sched.h>
-
-#include <algorithm>
 #include <array>
 #include <cstring>
-#include <thread>
 
 #include "batch/cpu_codec.hpp"
+#include "batch/cpu_count.hpp"
 #include "batch/job.hpp"
 
 namespace trueno {
@@ -68,14 +65,6 @@ public:
 private:
     unsigned threads_;
 };
-
-/// Those that taskset or a cpuset leaves to this thread.
-unsigned usable_cpus() {
-    cpu_set_t allowed;
-    if (::sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-        return CPU_COUNT(&allowed);
-    return std::max(1U, std::thread::hardware_concurrency());
-}
 
 } // namespace
 

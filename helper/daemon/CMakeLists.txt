@@ -9,16 +9,16 @@ target_link_libraries(trueno_ring PRIVATE fmt::fmt)
 add_library(trueno_netlink STATIC netlink.cpp netlink_message.cpp)
 target_link_libraries(trueno_netlink PRIVATE fmt::fmt PkgConfig::LIBNL)
 
-# The parts of the helper that need no real engine.
+# The parts of the helper that need no real ring.
 add_library(trueno_daemon STATIC
-  event_loop.cpp exit_code.cpp log.cpp options.cpp process.cpp serve.cpp workers.cpp)
+  event_loop.cpp exit_code.cpp log.cpp options.cpp process.cpp ring_engine.cpp serve.cpp workers.cpp)
 target_link_libraries(trueno_daemon
-  PUBLIC trueno_ring trueno_netlink Threads::Threads
+  PUBLIC trueno_library trueno_ring trueno_netlink Threads::Threads
   PRIVATE Boost::headers CLI11::CLI11 fmt::fmt)
 # The command line is parsed once, and optimising CLI11 takes longer than all the rest.
 set_source_files_properties(options.cpp PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS TRUENO_VERSION="${PROJECT_VERSION}")
 
 add_executable(trueno-zramd daemon.cpp main.cpp)
-target_link_libraries(trueno-zramd PRIVATE trueno_daemon trueno_batch fmt::fmt)
+target_link_libraries(trueno-zramd PRIVATE trueno_daemon fmt::fmt)
 install(TARGETS trueno-zramd DESTINATION ${CMAKE_INSTALL_SBINDIR} COMPONENT tools)

@@ -26,9 +26,10 @@ public:
         try {
             // Opening is quick, and its failures make the rest pointless; CUDA takes seconds.
             ring_ = std::make_shared<Ring>();
-            warn(warnings);
-            start_engine(options);
-            warn(lock_memory());
+            tell(warnings);
+            engine_ = std::make_shared<RingEngine>(options);
+            tell(engine_->warnings());
+            tell(lock_memory());
             outcome = attach_and_serve(options);
         } catch (...) {
             outcome.error = std::current_exception();
@@ -37,14 +38,9 @@ public:
     }
 
 private:
-    void warn(const Warnings& warnings) {
-        for (const std::string& warning : warnings)
-            log_.write(warning);
-    }
-
-    void start_engine(const Options& options) {
-        engine_ = options.engine == EngineKind::cuda ? make_cuda_engine(options.cuda)
-                                                     : make_cpu_engine(options.cpu);
+    void tell(const std::vector<std::string>& lines) {
+        for (const std::string& line : lines)
+            log_.write(line);
     }
 
     Outcome attach_and_serve(const Options& options) {
@@ -54,6 +50,7 @@ private:
                        .codecs = engine_->codecs(),
                        .batches = options.batches,
                        .batch_pages = options.batch_pages});
+        tell(engine_->register_ring(ring_->layout()));
 
         // Subscribing any sooner could bring the events of the helper before us.
         std::unique_ptr<EventStream> events;
@@ -87,8 +84,10 @@ private:
         }
 
         // Detach before releasing the engine, which may be slow, so that the module stops waiting.
-        ring_.reset();
         exit_within(release_patience, code, give_up);
+        if (engine_)
+            engine_->unregister_ring();
+        ring_.reset();
         engine_.reset();
         log_.flush(log_patience);
         // The driver's exit handlers are under the time limit too. Since exit() does not unwind,
@@ -98,7 +97,7 @@ private:
 
     Log log_{STDERR_FILENO};
     std::optional<EventLoop> loop_;
-    std::shared_ptr<Engine> engine_;
+    std::shared_ptr<RingEngine> engine_;
     std::shared_ptr<Ring> ring_;
 };
 

@@ -2,8 +2,8 @@
 #include "daemon/exit_code.hpp"
 
 #include <fmt/core.h>
+#include <trueno_zram/batch.hpp>
 
-#include "batch/engine.hpp"
 #include "daemon/netlink.hpp"
 #include "daemon/options.hpp"
 #include "daemon/ring_error.hpp"
@@ -40,11 +40,11 @@ Verdict verdict_on(const std::exception_ptr& error) {
         return {code_for(e.cause()), e.what()};
     } catch (const FamilyMissing&) {
         return {ExitCode::no_module, explain_no_module("its netlink family")};
-    } catch (const EngineUnavailable& e) {
+    } catch (const zram::GpuUnavailable& e) {
         return {ExitCode::engine_unavailable,
                 fmt::format("{} (swap works without a helper, and '--engine cpu' needs no GPU)",
                             e.what())};
-    } catch (const EngineFailure& e) {
+    } catch (const zram::GpuFailure& e) {
         return {
             ExitCode::engine_failure,
             fmt::format("the engine failed: {} (nothing is lost; restart the helper)", e.what())};

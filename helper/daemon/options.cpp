@@ -2,12 +2,14 @@
 #include "daemon/options.hpp"
 
 #include <charconv>
-#include <limits>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <fmt/core.h>
+
+#include "library/gpu_list.hpp"
+#include "trueno_zram_ring.h"
 
 namespace trueno {
 namespace {
@@ -28,6 +30,11 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, Number& target, 
     return app.add_option_function<std::string>(name, convert, help)->type_name("N");
 }
 
+CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                      const std::string& help) {
+    return app.add_option(name, values, help)->allow_extra_args(false);
+}
+
 CLI::Option* add_flag(CLI::App& app, const std::string& name, const std::string& help) {
     return app.add_flag(name, help)->disable_flag_override();
 }
@@ -42,6 +49,14 @@ EngineKind engine_named(const std::string& name) {
     if (name == "cpu")
         return EngineKind::cpu;
     throw UsageError(fmt::format("--engine needs cuda or cpu, not '{}'", name));
+}
+
+std::vector<int> gpus_named(const std::vector<std::string>& values) {
+    try {
+        return library::parse_gpu_list(values);
+    } catch (const std::invalid_argument& error) {
+        throw UsageError(error.what());
+    }
 }
 
 void refuse(const CLI::Option* option, const char* reason) {
@@ -61,6 +76,7 @@ Options printing(const std::string& text) {
 Options parse_options(const std::vector<std::string>& arguments) {
     Options options;
     std::string engine_name = "cuda";
+    std::vector<std::string> devices;
 
     CLI::App app("Compresses batches of pages for trueno_zram devices with backend=gpu.",
                  "trueno-zramd");
@@ -70,11 +86,12 @@ Options parse_options(const std::vector<std::string>& arguments) {
         "Print the version and exit");
     const auto* engine = app.add_option("--engine", engine_name, "What compresses (default: cuda)")
                              ->type_name("cuda|cpu");
-    const auto* device = add_number(app, "--device", options.cuda.device,
-                                    std::numeric_limits<int>::max(), "CUDA's GPU (default: 0)");
+    const auto* device =
+        add_list(app, "--device", devices, "CUDA's GPUs; may be repeated (default: 0)")
+            ->type_name("N,N|all");
     const auto* no_verify =
         add_flag(app, "--no-verify", "Skip the GPU's own check; the module still checks each page");
-    const auto* threads = add_number(app, "--threads", options.cpu.threads, TRUENO_RING_MAX_BATCHES,
+    const auto* threads = add_number(app, "--threads", options.threads, TRUENO_RING_MAX_BATCHES,
                                      "Threads of the cpu engine (default: 0, one per CPU)");
     const auto* batches = add_number(app, "--batches", options.batches, TRUENO_RING_MAX_BATCHES,
                                      "Buffers in the ring (default: 0, the module's choice)");
@@ -96,7 +113,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
     }
 
     options.engine = engine_named(engine_name);
-    options.cuda.verify = !given(no_verify);
+    options.verify = !given(no_verify);
+    if (given(device))
+        options.gpus = gpus_named(devices);
     if (given(status)) {
         options.action = Action::status;
         refuse(events, "cannot be combined with --status");

@@ -7,8 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "batch/engine.hpp"
-
 namespace trueno {
 
 class UsageError : public std::runtime_error {
@@ -23,8 +21,9 @@ struct Options {
     Action action = Action::serve;
     std::string text; ///< for Action::print: the help or the version
     EngineKind engine = EngineKind::cuda;
-    CudaOptions cuda;
-    CpuOptions cpu;
+    std::vector<int> gpus{0}; ///< CUDA's ordinals; none stands for all
+    bool verify = true;
+    unsigned threads = 0; ///< of the cpu engine; 0 is one per CPU
     std::uint32_t batches = 0;
     std::uint32_t batch_pages = 0;
 };

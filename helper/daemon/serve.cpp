@@ -64,7 +64,7 @@ private:
     RateLimit rejections_;
 };
 
-std::string greeting(const Engine& engine, const RingLayout& layout) {
+std::string greeting(const RingEngine& engine, const RingLayout& layout) {
     return fmt::format("attached: engine {}, {} batches of {} pages, {} KiB of ring", engine.name(),
                        layout.batches, layout.batch_pages,
                        (layout.input.size() + layout.output.size()) / 1024);
@@ -73,7 +73,7 @@ std::string greeting(const Engine& engine, const RingLayout& layout) {
 } // namespace
 
 Outcome serve(EventLoop& loop, const std::shared_ptr<BatchSource>& ring,
-              const std::shared_ptr<Engine>& engine, EventStream* events, Log& log,
+              const std::shared_ptr<RingEngine>& engine, EventStream* events, Log& log,
               std::chrono::milliseconds grace) {
     const RingLayout& layout = ring->layout();
     const std::uint64_t codecs = engine->codecs();

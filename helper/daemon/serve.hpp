@@ -15,7 +15,7 @@ namespace trueno {
 /// Serves an attached ring until `loop` stops or something fails, and answers every batch that it
 /// fetched. Then it waits up to `grace` for the engine to return. `events` may be null.
 Outcome serve(EventLoop& loop, const std::shared_ptr<BatchSource>& ring,
-              const std::shared_ptr<Engine>& engine, EventStream* events, Log& log,
+              const std::shared_ptr<RingEngine>& engine, EventStream* events, Log& log,
               std::chrono::milliseconds grace);
 
 } // namespace trueno

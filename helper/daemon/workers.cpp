@@ -18,7 +18,7 @@ struct Workers::State {
     };
 
     std::shared_ptr<BatchSource> ring;
-    std::shared_ptr<Engine> engine;
+    std::shared_ptr<RingEngine> engine;
     std::function<void()> on_error;
 
     // The mutex guards the rest, and is never held across a call to the ring or the engine.
@@ -81,7 +81,7 @@ struct Workers::State {
     }
 };
 
-Workers::Workers(std::shared_ptr<BatchSource> ring, std::shared_ptr<Engine> engine,
+Workers::Workers(std::shared_ptr<BatchSource> ring, std::shared_ptr<RingEngine> engine,
                  std::function<void()> on_error)
     : state_(std::make_shared<State>()) {
     // A thread beyond one per buffer would never have work.

@@ -10,8 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "batch/engine.hpp"
-#include "daemon/ring.hpp"
+#include "daemon/ring_engine.hpp"
 
 namespace trueno {
 
@@ -32,7 +31,7 @@ class Workers {
 public:
     /// A worker that meets the first error calls `on_error`, which must neither block nor call
     /// back. That never happens once stop() has returned.
-    Workers(std::shared_ptr<BatchSource> ring, std::shared_ptr<Engine> engine,
+    Workers(std::shared_ptr<BatchSource> ring, std::shared_ptr<RingEngine> engine,
             std::function<void()> on_error);
     Workers(const Workers&) = delete;
     Workers& operator=(const Workers&) = delete;

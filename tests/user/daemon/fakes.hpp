@@ -19,7 +19,8 @@
 #include <system_error>
 #include <vector>
 
-#include "daemon/ring.hpp"
+#include "daemon/ring_engine.hpp"
+#include "library/dispatcher.hpp"
 
 namespace trueno::test {
 
@@ -130,10 +131,16 @@ public:
     std::set<std::uint8_t> held;    ///< these jobs stay inside until they are taken out of here
     std::set<std::uint8_t> failing; ///< and these then throw
     std::set<std::uint8_t> inside;
+    const std::shared_ptr<int> pin = std::make_shared<int>(); ///< shared by each registration
 
     [[nodiscard]] std::string name() const override { return "fake (3 lanes)"; }
     [[nodiscard]] std::uint64_t codecs() const override { return 1U << TRUENO_CODEC_LZ4; }
     [[nodiscard]] unsigned concurrency() const override { return lanes; }
+
+    /// As a driver that cannot pin read-only memory.
+    Registration register_memory(std::span<const std::uint8_t> /*memory*/, Access access) override {
+        return access == Access::writable ? Registration(pin, "") : Registration({}, "read-only");
+    }
 
     Timings decompress(const DecodeJob& /*job*/) override {
         throw std::logic_error("the helper never decompresses");
@@ -154,6 +161,17 @@ public:
         return {};
     }
 };
+
+/// The real library, with these as its GPUs.
+inline std::shared_ptr<RingEngine> ring_engine(const std::vector<std::shared_ptr<Engine>>& gpus) {
+    library::Machine machine;
+    machine.cpu = make_cpu_engine({.threads = 1});
+    machine.fall_back = false;
+    for (const auto& gpu : gpus)
+        machine.gpus.push_back({static_cast<int>(machine.gpus.size()), gpu});
+    return std::make_shared<RingEngine>(
+        zram::Compressor(std::make_unique<library::Dispatcher>(std::move(machine))), 1);
+}
 
 class Pipe {
 public:

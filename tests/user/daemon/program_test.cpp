@@ -15,6 +15,7 @@
 
 #include "daemon/options.hpp"
 #include "daemon/process.hpp"
+#include "trueno_zram_ring.h"
 
 namespace trueno::test {
 namespace {
@@ -27,8 +28,8 @@ TEST(CommandLine, DefaultsToServingOnTheFirstGpuWithVerification) {
     const Options options = parse_options({});
     EXPECT_EQ(options.action, Action::serve);
     EXPECT_EQ(options.engine, EngineKind::cuda);
-    EXPECT_EQ(options.cuda.device, 0);
-    EXPECT_TRUE(options.cuda.verify);
+    EXPECT_EQ(options.gpus, std::vector{0});
+    EXPECT_TRUE(options.verify);
     EXPECT_EQ(options.batches, 0U);
     EXPECT_EQ(options.batch_pages, 0U);
 }
@@ -36,19 +37,24 @@ TEST(CommandLine, DefaultsToServingOnTheFirstGpuWithVerification) {
 TEST(CommandLine, ReadsEveryFlag) {
     const Options gpu =
         parse_options({"--device", "010", "--no-verify", "--batches=64", "--batch-pages", "16384"});
-    EXPECT_EQ(gpu.cuda.device, 10);
-    EXPECT_FALSE(gpu.cuda.verify);
+    EXPECT_EQ(gpu.gpus, std::vector{10});
+    EXPECT_FALSE(gpu.verify);
     EXPECT_EQ(gpu.batches, 64U);
     EXPECT_EQ(gpu.batch_pages, 16384U);
 
     const Options cpu = parse_options({"--threads", "3", "--engine", "cpu"});
     EXPECT_EQ(cpu.engine, EngineKind::cpu);
-    EXPECT_EQ(cpu.cpu.threads, 3U);
+    EXPECT_EQ(cpu.threads, 3U);
 
     EXPECT_EQ(parse_options({"--status"}).action, Action::status);
     EXPECT_EQ(parse_options({"--events"}).action, Action::events);
     EXPECT_THAT(parse_options({"--help"}).text, HasSubstr("--batch-pages N"));
     EXPECT_THAT(parse_options({"--version"}).text, HasSubstr("(ring version 1)\n"));
+}
+
+TEST(CommandLine, TakesSeveralGpus) {
+    EXPECT_EQ(parse_options({"--device", "2, 0", "--device=1,2"}).gpus, (std::vector{2, 0, 1}));
+    EXPECT_THAT(parse_options({"--device", "all"}).gpus, testing::IsEmpty());
 }
 
 TEST(CommandLine, RefusesBadValuesByName) {
@@ -62,6 +68,12 @@ TEST(CommandLine, RefusesBadValuesByName) {
         {{"--batch-pages", "16385"}, "from 0 to 16384"},
         {{"--batch-pages", "4294967297"}, "from 0 to 16384"},
         {{"--device", "-1"}, "--device needs a whole number"},
+        {{"--device", ""}, "--device"},
+        {{"--device", "0,,1"}, "not '0,,1'"},
+        {{"--device", "0-3"}, "a list such as 0,2"},
+        {{"--device", "4294967296"}, "not '4294967296'"},
+        {{"--device", "all,1"}, "not both"},
+        {{"--device", "0", "1"}, "not expected: 1"},
         {{"--threads", "2"}, "--threads needs --engine cpu"},
         {{"--engine", "cpu", "--device", "0"}, "--device needs --engine cuda"},
         {{"--engine", "cpu", "--no-verify"}, "--no-verify needs --engine cuda"},

@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <trueno_zram/batch.hpp>
 
 #include "daemon/exit_code.hpp"
 #include "daemon/printable.hpp"
@@ -61,7 +62,7 @@ TEST(Refusal, HasACodeAndACure) {
     expect(on(attach_error(EBUSY)), ExitCode::busy, "stop it first");
     expect(on(attach_error(ENOMEM)), ExitCode::error, "--batch-pages");
     expect(on(transfer_error(ESTALE, "answer")), ExitCode::error, "cannot answer");
-    expect(on(EngineUnavailable("no GPU")), ExitCode::engine_unavailable, "--engine cpu");
+    expect(on(zram::GpuUnavailable("no GPU")), ExitCode::engine_unavailable, "--engine cpu");
     expect(verdict_of([] { const Ring ring("/dev/null"); }), ExitCode::no_module, "not the ring");
 }
 

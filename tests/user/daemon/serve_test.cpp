@@ -35,9 +35,15 @@ protected:
 
     void start(std::chrono::milliseconds grace = hang, EventStream* events = nullptr) {
         server = std::thread([this, grace, events] {
-            const Outcome result = serve(loop, ring, engine, events, log, grace);
+            const Outcome result = serve(loop, ring, ring_engine(gpus()), events, log, grace);
             end.change([&] { outcome = result; });
         });
+    }
+
+    std::vector<std::shared_ptr<Engine>> gpus() {
+        if (second_engine)
+            return {engine, second_engine};
+        return {engine};
     }
 
     Outcome result() {
@@ -73,6 +79,7 @@ protected:
     const Answers all_failed{{1, failed}, {2, failed}, {3, failed}, {4, failed}};
     std::shared_ptr<FakeRing> ring = std::make_shared<FakeRing>();
     std::shared_ptr<FakeEngine> engine = std::make_shared<FakeEngine>();
+    std::shared_ptr<FakeEngine> second_engine;
     Pipe pipe;
     Log log{pipe.writer()};
     EventLoop loop;
@@ -85,6 +92,36 @@ TEST_F(Serve, AnnouncesItsEngineAndRing) {
     start();
     EXPECT_EQ(pipe.read_until("\n"), "trueno-zramd: attached: engine fake (3 lanes), 4 batches of "
                                      "1 pages, 48 KiB of ring\n");
+}
+
+TEST_F(Serve, KeepsTwoGpusBusyAndEndsWhenOneFails) {
+    second_engine = std::make_shared<FakeEngine>();
+    engine->held = second_engine->held = second_engine->failing = {1, 2, 3, 4};
+    start();
+    for (std::uint32_t batch = 0; batch < FakeRing::batches; ++batch)
+        ring->offer(batch + 1, batch);
+    for (const auto& gpu : {engine, second_engine})
+        EXPECT_TRUE(gpu->reaches([&] { return gpu->inside.size() == 2; }));
+    EXPECT_THAT(pipe.read_until("\n"), HasSubstr("engine fake (3 lanes) + fake (3 lanes), 4"));
+
+    second_engine->change([&] { second_engine->held.clear(); });
+    ASSERT_TRUE(answered(4));
+    release_all();
+    const Outcome ended = result();
+    ASSERT_TRUE(ended.error);
+    EXPECT_EQ(verdict_on(ended.error).code, ExitCode::engine_failure);
+    EXPECT_EQ(ring->answers, all_failed);
+}
+
+TEST_F(Serve, SaysWhichAreasAreRegisteredForDma) {
+    const auto on_gpu = ring_engine({engine});
+    EXPECT_THAT(on_gpu->register_ring(ring->layout()),
+                testing::ElementsAre("the ring's input is copied through pinned memory: read-only",
+                                     "the ring's output is registered for DMA"));
+    EXPECT_EQ(engine->pin.use_count(), 2);
+    on_gpu->unregister_ring();
+    EXPECT_EQ(engine->pin.use_count(), 1);
+    EXPECT_THAT(ring_engine({})->register_ring(ring->layout()), testing::IsEmpty());
 }
 
 TEST_F(Serve, AnswersBatchesInTheOrderThatTheyFinish) {
