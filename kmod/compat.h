@@ -1,22 +1,287 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Kbuild includes this first in every file. Keep its range in step with dkms.conf. */
+/*
+ * All that differs between the kernels that we support. Kbuild includes this first in every file
+ * but the codecs'. The driver is written for Linux 6.12, whose names are supplied where a kernel
+ * lacks them; where that cannot be done, it uses the tz_ names here on all kernels.
+ *
+ * TZ_HAVE_ answers come from probes.c. A release number only tells when a case can be dropped.
+ */
 #ifndef TZ_COMPAT_H
 #define TZ_COMPAT_H
 
-#include <linux/version.h>
-
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#if LINUX_VERSION_MAJOR != 6 || LINUX_VERSION_PATCHLEVEL != 12
-#error "trueno_zram supports Linux 6.12 only"
-#endif
+#include <linux/version.h>
 
-#if CONFIG_PAGE_SHIFT != 12
-#error "trueno_zram needs 4 KiB pages"
+/* Keep these in step with dkms.conf. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "trueno_zram needs Linux 6.1 or later"
 #endif
 
 #ifdef CONFIG_PREEMPT_RT
 #error "trueno_zram's slot locks spin, which PREEMPT_RT forbids"
+#endif
+
+#include <linux/blkdev.h>
+#include <linux/highmem.h>
+#include <linux/mm.h>
+#include <linux/scatterlist.h>
+#include <linux/timer.h>
+#include <linux/workqueue.h>
+#include <linux/zsmalloc.h>
+
+#include "probed.h"
+
+/* Guards came with 6.5, and later to 6.1's updates. These are the ones that we use. */
+#ifndef guard
+#pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
+
+#define TZ_DEFINE_GUARD(name, type, acquire, release)					\
+	static inline typeof(type) *tz_##name##_enter(typeof(type) *lock)		\
+	{										\
+		acquire(lock);								\
+		return lock;								\
+	}										\
+	static inline void tz_##name##_leave(void *held)				\
+	{										\
+		release(*(void **)held);						\
+	}
+
+#define TZ_ON_EXIT(function)	__attribute__((__cleanup__(function), __unused__))
+#define guard(name)	void *__UNIQUE_ID(guard) TZ_ON_EXIT(tz_##name##_leave) = tz_##name##_enter
+#define scoped_guard(name, lock)							\
+	for (void *held TZ_ON_EXIT(tz_##name##_leave) = tz_##name##_enter(lock), *done = NULL; \
+	     !done; done = (void *)1)
+
+TZ_DEFINE_GUARD(mutex, struct mutex, mutex_lock, mutex_unlock)
+TZ_DEFINE_GUARD(rwsem_read, struct rw_semaphore, down_read, up_read)
+TZ_DEFINE_GUARD(rwsem_write, struct rw_semaphore, down_write, up_write)
+TZ_DEFINE_GUARD(spinlock, spinlock_t, spin_lock, spin_unlock)
+TZ_DEFINE_GUARD(spinlock_bh, spinlock_t, spin_lock_bh, spin_unlock_bh)
+
+#elif !TZ_HAVE_BH_GUARD	/* before 6.15 */
+DEFINE_LOCK_GUARD_1(spinlock_bh, spinlock_t, spin_lock_bh(_T->lock), spin_unlock_bh(_T->lock))
+#endif
+
+/* Before 6.2. Enough for a timer that nothing but its own function can still arm. */
+#if !TZ_HAVE_TIMER_SHUTDOWN
+#define timer_shutdown_sync del_timer_sync
+#endif
+
+/* From 6.16. */
+#ifndef from_timer
+#define from_timer timer_container_of
+#endif
+
+/* From 6.17, when the old name began to be withdrawn. */
+#if TZ_HAVE_DFL_WQ
+#define system_unbound_wq system_dfl_wq
+#endif
+
+/* Before 6.9, the size cannot be left out. */
+#ifndef strscpy
+#define TZ_SECOND(first, second, ...) second
+#define strscpy(dst, src, ...) strscpy(dst, src, TZ_SECOND(, ##__VA_ARGS__, sizeof(dst)))
+#endif
+
+/* Before 6.3. */
+#if !TZ_HAVE_VM_FLAGS_MOD
+static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+#endif
+
+/* Before 6.4, a class and the arguments of its attributes cannot be const. */
+#if TZ_HAVE_CONST_CLASS
+#define tz_class_const const
+#else
+#define tz_class_const
+#endif
+
+/* Before 6.10. */
+#if defined(CONFIG_ARM64) && __has_include(<asm/fpu.h>)
+#include <asm/fpu.h>
+#elif defined(CONFIG_ARM64)
+#define kernel_fpu_begin	kernel_neon_begin
+#define kernel_fpu_end		kernel_neon_end
+#endif
+
+/* The block layer */
+
+/*
+ * Before 6.3, it is having ->rw_page that makes a disk synchronous to swap. When it declines, its
+ * callers send a bio.
+ */
+#if defined(BLK_FEAT_SYNCHRONOUS) || defined(QUEUE_FLAG_SYNCHRONOUS)
+#define TZ_SYNCHRONOUS_OPS
+#else
+static inline int tz_decline_page(struct block_device *bdev, sector_t sector, struct page *page,
+				  enum req_op op)
+{
+	return -EOPNOTSUPP;
+}
+
+#define TZ_SYNCHRONOUS_OPS .rw_page = tz_decline_page,
+#endif
+
+/* Defines @name, with the members given and @on_open(disk). Its arguments changed in 6.5. */
+#if TZ_HAVE_OPEN_GENDISK
+#define TZ_OPEN_ARGUMENTS	struct gendisk *disk, blk_mode_t mode
+#define TZ_OPENED_DISK		disk
+#else
+#define TZ_OPEN_ARGUMENTS	struct block_device *bdev, fmode_t mode
+#define TZ_OPENED_DISK		bdev->bd_disk
+#endif
+
+#define TZ_DEFINE_DISK_OPS(name, on_open, ...)			\
+	static int name##_open(TZ_OPEN_ARGUMENTS)		\
+	{							\
+		return on_open(TZ_OPENED_DISK);			\
+	}							\
+	const struct block_device_operations name = {		\
+		.open = name##_open,				\
+		TZ_SYNCHRONOUS_OPS				\
+		__VA_ARGS__					\
+	}
+
+/* Before 6.9, limits are set on a disk that already exists. */
+static inline struct gendisk *tz_alloc_disk(struct queue_limits *limits)
+{
+#if TZ_HAVE_DISK_LIMITS
+	return blk_alloc_disk(limits, NUMA_NO_NODE);
+#else
+	struct gendisk *disk = blk_alloc_disk(NUMA_NO_NODE);
+
+	if (!disk)
+		return ERR_PTR(-ENOMEM);
+	blk_queue_logical_block_size(disk->queue, limits->logical_block_size);
+	blk_queue_physical_block_size(disk->queue, limits->physical_block_size);
+	blk_queue_io_min(disk->queue, limits->io_min);
+	blk_queue_io_opt(disk->queue, limits->io_opt);
+	blk_queue_max_discard_sectors(disk->queue, limits->max_hw_discard_sectors);
+	blk_queue_max_write_zeroes_sectors(disk->queue, limits->max_write_zeroes_sectors);
+	disk->queue->limits.discard_granularity = limits->physical_block_size;
+	return disk;
+#endif
+}
+
+/* A disk that does not rotate, is synchronous, and needs stable pages. Flags until 6.11. */
+static inline struct gendisk *tz_alloc_memory_disk(struct queue_limits *limits)
+{
+#ifdef BLK_FEAT_SYNCHRONOUS
+	limits->features |= BLK_FEAT_STABLE_WRITES | BLK_FEAT_SYNCHRONOUS;
+	return tz_alloc_disk(limits);
+#else
+	struct gendisk *disk = tz_alloc_disk(limits);
+
+	if (IS_ERR(disk))
+		return disk;
+	blk_queue_flag_set(QUEUE_FLAG_NONROT, disk->queue);
+	blk_queue_flag_set(QUEUE_FLAG_STABLE_WRITES, disk->queue);
+#ifdef QUEUE_FLAG_SYNCHRONOUS
+	blk_queue_flag_set(QUEUE_FLAG_SYNCHRONOUS, disk->queue);
+#endif
+	return disk;
+#endif
+}
+
+/* zsmalloc */
+
+/* Before 6.3. */
+#ifndef CONFIG_ZSMALLOC_CHAIN_SIZE
+#define CONFIG_ZSMALLOC_CHAIN_SIZE 4
+#endif
+
+/* From 6.16. */
+#if TZ_HAVE_ZS_MALLOC_NODE
+#define zs_malloc(pool, size, gfp) zs_malloc(pool, size, gfp, NUMA_NO_NODE)
+#endif
+
+/* Before 6.15. */
+#if TZ_HAVE_ZS_MAP_OBJECT
+static inline void zs_obj_write(struct zs_pool *pool, unsigned long handle, void *data, size_t len)
+{
+	memcpy(zs_map_object(pool, handle, ZS_MM_WO), data, len);
+	zs_unmap_object(pool, handle);
+}
+#endif
+
+/*
+ * One read of an object, whose bytes are at hand from tz_zs_read_begin() to tz_zs_read_end().
+ * The caller must not sleep or use zsmalloc meanwhile. An object that spans two pages may be
+ * copied to @bounce, which has room for one.
+ */
+struct tz_zs_read {
+	struct zs_pool *pool;
+	unsigned long handle;
+	size_t len;
+	void *bounce;
+	void *data;
+};
+
+#if TZ_HAVE_ZS_MAP_OBJECT	/* before 6.15 */
+
+static inline void tz_zs_read_begin(struct tz_zs_read *read)
+{
+	read->data = zs_map_object(read->pool, read->handle, ZS_MM_RO);
+}
+
+static inline void tz_zs_read_end(struct tz_zs_read *read)
+{
+	zs_unmap_object(read->pool, read->handle);
+}
+
+#elif TZ_HAVE_ZS_READ && !TZ_HAVE_ZS_READ_LENGTH	/* before 7.0 */
+
+static inline void tz_zs_read_begin(struct tz_zs_read *read)
+{
+	read->data = zs_obj_read_begin(read->pool, read->handle, read->bounce);
+}
+
+static inline void tz_zs_read_end(struct tz_zs_read *read)
+{
+	zs_obj_read_end(read->pool, read->handle, read->data);
+}
+
+#elif TZ_HAVE_ZS_READ	/* before 7.4 */
+
+static inline void tz_zs_read_begin(struct tz_zs_read *read)
+{
+	read->data = zs_obj_read_begin(read->pool, read->handle, read->len, read->bounce);
+}
+
+static inline void tz_zs_read_end(struct tz_zs_read *read)
+{
+	zs_obj_read_end(read->pool, read->handle, read->len, read->data);
+}
+
+#elif TZ_HAVE_ZS_READ_SG
+
+static inline void tz_zs_read_begin(struct tz_zs_read *read)
+{
+	struct scatterlist parts[2];
+
+	zs_obj_read_sg_begin(read->pool, read->handle, parts, read->len);
+	if (sg_is_last(parts)) {
+		read->data = kmap_local_page(sg_page(parts)) + parts[0].offset;
+		return;
+	}
+	memcpy_from_page(read->bounce, sg_page(&parts[0]), parts[0].offset, parts[0].length);
+	memcpy_from_page(read->bounce + parts[0].length, sg_page(&parts[1]), parts[1].offset,
+			 parts[1].length);
+	read->data = read->bounce;
+}
+
+static inline void tz_zs_read_end(struct tz_zs_read *read)
+{
+	if (read->data != read->bounce)
+		kunmap_local(read->data);
+	zs_obj_read_sg_end(read->pool, read->handle);
+}
+
+#else
+#error "trueno_zram knows no way to read from this kernel's zsmalloc"
 #endif
 
 #endif /* TZ_COMPAT_H */

@@ -51,15 +51,16 @@ static inline bool tz_cpu_has(enum tz_simd simd)
 
 static inline bool tz_fpu_begin(void)
 {
-	if (!may_use_simd())
+	/* From Linux 6.19, any other context would have to bring room for the registers. */
+	if (!in_task() || !may_use_simd())
 		return false;
-	kernel_neon_begin();
+	kernel_fpu_begin();
 	return true;
 }
 
 static inline void tz_fpu_end(void)
 {
-	kernel_neon_end();
+	kernel_fpu_end();
 }
 
 #else
