@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "batch/cuda_device.hpp"
 
-#include <array>
+#include <algorithm>
+#include <climits>
 
-#include "batch/engine.hpp"
-#include "kernels/kernels.hpp"
+#include "kernels/compare.hpp"
 
 namespace trueno::cuda {
 namespace {
@@ -13,12 +13,16 @@ std::string dotted(int capability) {
     return std::to_string(capability / 10) + "." + std::to_string(capability % 10);
 }
 
-int capability(CUdevice device) {
-    int major = 0;
-    int minor = 0;
-    driver().cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-    driver().cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-    return major * 10 + minor;
+int attribute(CUdevice device, CUdevice_attribute which) {
+    int value = 0;
+    driver().cuDeviceGetAttribute(&value, which, device);
+    return value;
+}
+
+/// A driver fails the call for an attribute that is newer than itself.
+bool has(CUdevice device, CUdevice_attribute feature) {
+    int value = 0;
+    return driver().cuDeviceGetAttribute.raw(&value, feature, device) == CUDA_SUCCESS && value != 0;
 }
 
 CUmodule load_module() {
@@ -50,28 +54,45 @@ std::string Card::title() const {
     return "GPU " + std::to_string(ordinal) + (name.empty() ? "" : " (" + name + ")");
 }
 
-Card find_card(int ordinal) {
-    const int count = start_driver();
+std::string Card::refusal() const {
+    if (capability >= kernels::oldest_gpu)
+        return "";
+    return title() + " is too old: it has compute capability " + dotted(capability) +
+           ", and the kernels need " + dotted(kernels::oldest_gpu) +
+           " (Turing) or later; choose another GPU, or the CPU engine";
+}
+
+Card describe_card(int ordinal) {
     Card card;
     card.ordinal = ordinal;
-    if (ordinal < 0 || ordinal >= count)
-        throw EngineUnavailable("there is no " + card.title() + ": choose " +
-                                (count == 1 ? "0" : "from 0 to " + std::to_string(count - 1)));
     try {
         driver().cuDeviceGet(&card.handle, ordinal);
         std::array<char, 256> name{};
         driver().cuDeviceGetName(name.data(), static_cast<int>(name.size() - 1), card.handle);
         card.name = name.data();
-
-        if (const int has = capability(card.handle); has < kernels::oldest_gpu)
-            throw EngineUnavailable(card.title() + " is too old: it has compute capability " +
-                                    dotted(has) + ", and the kernels need " +
-                                    dotted(kernels::oldest_gpu) +
-                                    " (Turing) or later; choose another GPU, or the CPU engine");
+        card.capability =
+            attribute(card.handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+            attribute(card.handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+        card.multiprocessors = attribute(card.handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     } catch (const Error& error) {
         throw EngineUnavailable(card.title() + " does not answer (" + error.what() +
                                 "): check nvidia-smi");
     }
+    card.registers_writable = has(card.handle, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED);
+    card.registers_read_only =
+        card.registers_writable &&
+        has(card.handle, CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED);
+    return card;
+}
+
+Card find_card(int ordinal) {
+    const int count = start_driver();
+    if (ordinal < 0 || ordinal >= count)
+        throw EngineUnavailable("there is no GPU " + std::to_string(ordinal) + ": choose " +
+                                (count == 1 ? "0" : "from 0 to " + std::to_string(count - 1)));
+    Card card = describe_card(ordinal);
+    if (const std::string refusal = card.refusal(); !refusal.empty())
+        throw EngineUnavailable(refusal);
     return card;
 }
 
@@ -98,6 +119,45 @@ void explain_setup(const Card& card, const Error& error) {
     }
 }
 
+std::string explain_failure(const Card& card, const Error& error) {
+    const auto explanation = [&](const char* problem, const char* cure) {
+        return card.title() + " " + problem + " (" + error.what() + "): " + cure;
+    };
+    switch (error.code()) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return explanation("is out of memory",
+                           "stop other programs that use it, then start this one again");
+    case CUDA_ERROR_UNKNOWN:
+    case CUDA_ERROR_NO_DEVICE:
+    case CUDA_ERROR_DEVICE_UNAVAILABLE:
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+        return explanation("is lost", "it may have been reset, suspended or unplugged; check "
+                                      "nvidia-smi, then start this program again");
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED:
+        return explanation("had a fatal error", "only a new process can use it again; look for "
+                                                "Xid in the kernel log, and run gpu-check");
+    default:
+        return card.title() + " failed: " + error.what();
+    }
+}
+
+ContextKeeper::ContextKeeper() noexcept {
+    driver().cuCtxGetCurrent.raw(&context_);
+}
+
+ContextKeeper::~ContextKeeper() {
+    driver().cuCtxSetCurrent.raw(context_);
+}
+
 Device::Context::Context(CUdevice of) : device(of) {
     // By default a thread that waits for the GPU spins.
     driver().cuDevicePrimaryCtxSetFlags_v2(device, unsigned{CU_CTX_SCHED_BLOCKING_SYNC});
@@ -116,8 +176,18 @@ void Device::Unload::operator()(CUmodule module) const noexcept {
 Device::Device(const Card& card) : context_(card.handle) {
     bind();
     module_.reset(load_module());
-    driver().cuModuleGetFunction(&compress_, module_.get(), kernels::lz4_compress);
-    driver().cuModuleGetFunction(&decompress_, module_.get(), kernels::lz4_decompress);
+    driver().cuModuleGetFunction(&compare_, module_.get(), kernels::compare);
+
+    int fewest = INT_MAX;
+    for (const kernels::Codec& codec : kernels::codecs) {
+        driver().cuModuleGetFunction(&compress_.at(codec.id), module_.get(), codec.compress);
+        driver().cuModuleGetFunction(&decompress_.at(codec.id), module_.get(), codec.decompress);
+        int resident = 0;
+        driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, compress_.at(codec.id),
+                                                             int{kernels::warp_size}, 0U);
+        fewest = std::min(fewest, resident);
+    }
+    wave_ = std::max(1, fewest * card.multiprocessors);
 }
 
 Device::~Device() {
@@ -132,14 +202,28 @@ void Device::bind_for_release() const noexcept {
     driver().cuCtxSetCurrent.raw(context_.handle);
 }
 
-void Device::compress(const Stream& stream, std::uint32_t count, CompressArguments with) const {
-    launch(compress_, stream, count, with.pages, with.max_length, with.data, with.blocks,
+std::size_t Device::free_memory() const {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    driver().cuMemGetInfo_v2(&free, &total);
+    return free;
+}
+
+void Device::compress(const Stream& stream, trueno_codec codec, std::uint32_t count,
+                      CompressArguments with) const {
+    launch(compress_.at(codec), stream, count, with.pages, with.max_length, with.data, with.blocks,
            with.used);
 }
 
-void Device::decompress(const Stream& stream, std::uint32_t count, DecompressArguments with) const {
-    launch(decompress_, stream, count, with.data, with.data_size, with.blocks, with.pages,
+void Device::decompress(const Stream& stream, trueno_codec codec, std::uint32_t count,
+                        DecompressArguments with) const {
+    launch(decompress_.at(codec), stream, count, with.data, with.data_size, with.blocks, with.pages,
            with.decoded);
+}
+
+void Device::compare(const Stream& stream, std::uint32_t count, CUdeviceptr left, CUdeviceptr right,
+                     CUdeviceptr same) const {
+    launch(compare_, stream, count, left, right, same);
 }
 
 } // namespace trueno::cuda

@@ -2,9 +2,12 @@
 // One GPU with our kernels loaded.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "batch/cuda_memory.hpp"
+#include "batch/engine.hpp"
+#include "kernels/kernels.hpp"
 
 namespace trueno::cuda {
 
@@ -13,11 +16,24 @@ struct Card {
     int ordinal = 0;
     CUdevice handle = 0;
     std::string name;
+    int capability = 0; ///< major * 10 + minor
+    int multiprocessors = 0;
+    bool registers_writable = false;
+    bool registers_read_only = false;
 
     /// For messages: "GPU 0 (NVIDIA H100)".
     [[nodiscard]] std::string title() const;
-    [[nodiscard]] bool emulated() const { return name.find("mulat") != std::string::npos; }
+    [[nodiscard]] bool emulated() const { return name.starts_with("emulated "); }
+    /// Why it cannot run the kernels, or nothing.
+    [[nodiscard]] std::string refusal() const;
+    /// Whether it says that it can reach registered memory of this kind.
+    [[nodiscard]] bool registers(Access access) const {
+        return access == Access::writable ? registers_writable : registers_read_only;
+    }
 };
+
+/// Asks a started driver about one of its GPUs. Throws EngineUnavailable.
+Card describe_card(int ordinal);
 
 /// Starts the driver and finds a GPU that can run the kernels. Throws EngineUnavailable.
 Card find_card(int ordinal);
@@ -25,6 +41,19 @@ Card find_card(int ordinal);
 /// Throws what a user should hear about an Error while `card` was being set up:
 /// EngineUnavailable if it has a cure, else EngineFailure.
 [[noreturn]] void explain_setup(const Card& card, const Error& error);
+
+/// What a user should hear about an Error once `card` was at work.
+std::string explain_failure(const Card& card, const Error& error);
+
+/// Puts back the calling thread's context, which a program may have set for CUDA work of its own.
+class ContextKeeper : Owner {
+public:
+    ContextKeeper() noexcept;
+    ~ContextKeeper();
+
+private:
+    CUcontext context_ = nullptr;
+};
 
 /// The arguments of the kernels, in the order of kernels/kernels.hpp.
 struct CompressArguments {
@@ -54,9 +83,18 @@ public:
     void bind() const;
     void bind_for_release() const noexcept;
 
-    /// Queues a kernel over `count` pages: at least one.
-    void compress(const Stream& stream, std::uint32_t count, CompressArguments with) const;
-    void decompress(const Stream& stream, std::uint32_t count, DecompressArguments with) const;
+    /// How many pages the GPU holds at once in the compressor that takes the most shared memory
+    /// and registers.
+    [[nodiscard]] std::uint32_t wave() const { return wave_; }
+    [[nodiscard]] std::size_t free_memory() const;
+
+    /// These queue a kernel over `count` pages: at least one. `codec` is in kernels::codecs.
+    void compress(const Stream& stream, trueno_codec codec, std::uint32_t count,
+                  CompressArguments with) const;
+    void decompress(const Stream& stream, trueno_codec codec, std::uint32_t count,
+                    DecompressArguments with) const;
+    void compare(const Stream& stream, std::uint32_t count, CUdeviceptr left, CUdeviceptr right,
+                 CUdeviceptr same) const;
 
 private:
     struct Context : Owner {
@@ -71,8 +109,10 @@ private:
 
     Context context_;
     std::unique_ptr<CUmod_st, Unload> module_;
-    CUfunction compress_ = nullptr;
-    CUfunction decompress_ = nullptr;
+    std::array<CUfunction, kernels::codecs.size()> compress_{};
+    std::array<CUfunction, kernels::codecs.size()> decompress_{};
+    CUfunction compare_ = nullptr;
+    std::uint32_t wave_ = 0;
 };
 
 } // namespace trueno::cuda

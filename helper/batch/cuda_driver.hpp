@@ -39,7 +39,8 @@ struct Entry {
 };
 
 // The driver also exports the bare forms of the suffixed names, with an older ABI. Spelling each
-// name once makes the symbol that is looked up the one whose type cuda.h gives.
+// name once makes the symbol that is looked up the one whose type cuda.h gives. The exception is
+// cuEventElapsedTime: its _v2 has the same type, but only drivers since CUDA 12.8 export that.
 #define TRUENO_CUDA_CALLS(CALL)                                                                    \
     CALL(cuInit)                                                                                   \
     CALL(cuGetErrorName)                                                                           \
@@ -51,20 +52,32 @@ struct Entry {
     CALL(cuDevicePrimaryCtxSetFlags_v2)                                                            \
     CALL(cuDevicePrimaryCtxRetain)                                                                 \
     CALL(cuDevicePrimaryCtxRelease_v2)                                                             \
+    CALL(cuCtxGetCurrent)                                                                          \
     CALL(cuCtxSetCurrent)                                                                          \
     CALL(cuModuleLoadDataEx)                                                                       \
     CALL(cuModuleGetFunction)                                                                      \
     CALL(cuModuleUnload)                                                                           \
+    CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                              \
+    CALL(cuMemGetInfo_v2)                                                                          \
     CALL(cuMemAlloc_v2)                                                                            \
     CALL(cuMemFree_v2)                                                                             \
     CALL(cuMemHostAlloc)                                                                           \
     CALL(cuMemFreeHost)                                                                            \
+    CALL(cuMemHostGetDevicePointer_v2)                                                             \
+    CALL(cuMemHostRegister_v2)                                                                     \
+    CALL(cuMemHostUnregister)                                                                      \
     CALL(cuMemcpyHtoDAsync_v2)                                                                     \
     CALL(cuMemcpyDtoHAsync_v2)                                                                     \
     CALL(cuMemsetD8Async)                                                                          \
     CALL(cuStreamCreate)                                                                           \
     CALL(cuStreamSynchronize)                                                                      \
     CALL(cuStreamDestroy_v2)                                                                       \
+    CALL(cuStreamWaitEvent)                                                                        \
+    CALL(cuEventCreate)                                                                            \
+    CALL(cuEventRecord)                                                                            \
+    CALL(cuEventSynchronize)                                                                       \
+    CALL(cuEventElapsedTime)                                                                       \
+    CALL(cuEventDestroy_v2)                                                                        \
     CALL(cuLaunchKernel)
 
 struct Driver {

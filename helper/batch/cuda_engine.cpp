@@ -5,58 +5,96 @@
 #include <mutex>
 #include <vector>
 
+#include "batch/cuda_registry.hpp"
 #include "batch/cuda_self_test.hpp"
 #include "batch/job.hpp"
 
 namespace trueno {
 namespace {
 
+/// Whole waves, so that a launch leaves no multiprocessor idle, and enough of them to outlast the
+/// dozen calls that a chunk costs. Fewer pages if the pools would take over half the free VRAM.
+std::uint32_t choose_chunk_pages(const cuda::Device& device, const CudaOptions& options) {
+    constexpr std::size_t worthwhile = 512;
+    constexpr std::size_t fewest = 16;
+    const std::size_t wave = device.wave();
+    const std::size_t wanted = (worthwhile + wave - 1) / wave * wave;
+    const std::size_t affordable =
+        device.free_memory() / 2 / options.lanes / options.depth / cuda::Lane::gpu_bytes_per_page;
+    return std::clamp<std::size_t>(std::min(wanted, affordable), fewest,
+                                   TRUENO_RING_MAX_BATCH_PAGES);
+}
+
 class CudaEngine final : public Engine {
 public:
     CudaEngine(const cuda::Card& card, const CudaOptions& options)
-        : card_(card), verify_(options.verify),
-          chunk_pages_(options.chunk_pages != 0 ? options.chunk_pages : 1024), device_(card) {
+        : card_(card), options_(options), device_(std::make_shared<cuda::Device>(card)) {
+        if (options_.chunk_pages == 0)
+            options_.chunk_pages = choose_chunk_pages(*device_, options);
         for (unsigned i = 0; i < options.lanes; ++i)
-            idle_.push_back(&lanes_.emplace_back(device_, chunk_pages_));
-        cuda::self_test(lanes_.front());
+            idle_.push_back(&lanes_.emplace_back(*device_, options_.chunk_pages, options.depth));
+        cuda::self_test(*device_, lanes_.front());
     }
 
-    // The lanes may be released by a thread that has never used the GPU.
-    ~CudaEngine() override { device_.bind_for_release(); }
+    // This may be a thread that has never used the GPU.
+    ~CudaEngine() override {
+        const cuda::ContextKeeper keeper;
+        device_->bind_for_release();
+        lanes_.clear();
+        device_.reset();
+    }
 
     [[nodiscard]] std::string name() const override { return "cuda (" + card_.name + ")"; }
-    [[nodiscard]] std::uint64_t codecs() const override { return 1U << TRUENO_CODEC_LZ4; }
-    [[nodiscard]] unsigned concurrency() const override { return lanes_.size(); }
+    [[nodiscard]] std::uint64_t codecs() const override {
+        return (std::uint64_t{1} << kernels::codecs.size()) - 1;
+    }
+    [[nodiscard]] unsigned concurrency() const override { return options_.lanes; }
+    [[nodiscard]] std::size_t preferred_batch() const override {
+        return std::size_t{options_.chunk_pages} * options_.depth;
+    }
+    [[nodiscard]] bool emulated() const override { return card_.emulated(); }
+
+    [[nodiscard]] Registration register_memory(std::span<const std::uint8_t> memory,
+                                               Access access) override {
+        return registry_->add(card_, device_, memory, access);
+    }
 
     Timings compress(const Job& job) override {
         check_job(job, codecs());
-        cuda::Lane& lane = borrow();
-        try {
-            device_.bind();
-            lane.compress(job, verify_);
-        } catch (const cuda::WrongResult& wrong) {
-            fail(card_.title() + " is faulty: " + wrong.what());
-        } catch (const std::exception& error) {
-            fail(card_.title() + " failed: " + error.what());
-        }
-        give_back(lane);
-        return {};
+        cuda::Compression work(job, direct(job.pages, job.data.first(job.pages.size())),
+                               options_.verify);
+        return run(work);
     }
 
     Timings decompress(const DecodeJob& job) override {
         check_job(job, codecs());
-        return make_cpu_engine({})->decompress(job);
-    }
-
-    [[nodiscard]] std::size_t preferred_batch() const override { return chunk_pages_; }
-    [[nodiscard]] bool emulated() const override { return card_.emulated(); }
-
-    [[nodiscard]] Registration register_memory(std::span<const std::uint8_t> /*memory*/,
-                                               Access /*access*/) override {
-        return {nullptr, card_.title() + " copies through pinned memory"};
+        cuda::Decompression work(job, direct(job.data, job.pages));
+        return run(work);
     }
 
 private:
+    cuda::Direct direct(std::span<const std::uint8_t> input, std::span<std::uint8_t> output) {
+        return {registry_->allows(card_, input, Access::read_only),
+                registry_->allows(card_, output, Access::writable)};
+    }
+
+    Timings run(cuda::Work& work) {
+        cuda::Lane& lane = borrow();
+        try {
+            const cuda::ContextKeeper keeper;
+            device_->bind();
+            const Timings timings = lane.run(work);
+            give_back(lane);
+            return timings;
+        } catch (const cuda::WrongResult& wrong) {
+            fail(card_.title() + " is faulty: " + wrong.what());
+        } catch (const cuda::Error& error) {
+            fail(cuda::explain_failure(card_, error));
+        } catch (const std::exception& error) {
+            fail(card_.title() + " failed: " + error.what());
+        }
+    }
+
     cuda::Lane& borrow() {
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [this] { return !idle_.empty() || !failure_.empty(); });
@@ -84,9 +122,9 @@ private:
     }
 
     cuda::Card card_;
-    bool verify_;
-    unsigned chunk_pages_;
-    cuda::Device device_;
+    CudaOptions options_;
+    std::shared_ptr<cuda::Registry> registry_ = cuda::Registry::of_process();
+    std::shared_ptr<const cuda::Device> device_;
     std::deque<cuda::Lane> lanes_;
 
     std::mutex mutex_; ///< guards idle_ and failure_
@@ -107,7 +145,8 @@ std::vector<CudaDevice> list_cuda_devices() {
     std::vector<CudaDevice> devices;
     for (int ordinal = 0, count = cuda::start_driver(); ordinal < count; ++ordinal) {
         try {
-            devices.push_back({ordinal, cuda::find_card(ordinal).name, ""});
+            const cuda::Card card = cuda::describe_card(ordinal);
+            devices.push_back({ordinal, card.name, card.refusal()});
         } catch (const EngineUnavailable& refusal) {
             devices.push_back({ordinal, "", refusal.what()});
         }
@@ -117,11 +156,13 @@ std::vector<CudaDevice> list_cuda_devices() {
 
 std::unique_ptr<Engine> make_cuda_engine(const CudaOptions& options) {
     check_range("lanes", options.lanes, TRUENO_RING_MAX_BATCHES);
+    check_range("depth", options.depth, max_cuda_depth);
     if (options.chunk_pages != 0)
         check_range("chunk_pages", options.chunk_pages, TRUENO_RING_MAX_BATCH_PAGES);
 
     const cuda::Card card = cuda::find_card(options.device);
     try {
+        const cuda::ContextKeeper keeper;
         return std::make_unique<CudaEngine>(card, options);
     } catch (const cuda::Error& error) {
         cuda::explain_setup(card, error);

@@ -1,160 +1,195 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "batch/cuda_lane.hpp"
 
-#include <algorithm>
 #include <cstring>
-
-#include "kernels/kernels.hpp"
+#include <utility>
 
 namespace trueno::cuda {
-
-using kernels::Block;
-
-static_assert(page_size == kernels::page_bytes);
-
-/// The part of a job that one launch takes. It also lays out the index, which holds all the small
-/// things that the kernels report, so that one copy fetches them.
-struct Lane::Chunk {
-    std::size_t first;
-    std::uint32_t count;
-
-    [[nodiscard]] std::uint32_t bytes() const { return count * kernels::page_bytes; }
-
-    static std::size_t block_at(std::size_t page) { return page * sizeof(Block); }
-    [[nodiscard]] std::size_t decoded_at(std::size_t page) const {
-        return block_at(count) + page * sizeof(std::uint32_t);
-    }
-    [[nodiscard]] std::size_t used_at() const { return decoded_at(count); }
-    [[nodiscard]] std::size_t index_bytes() const { return used_at() + sizeof(std::uint32_t); }
-
-    [[nodiscard]] std::string name(std::size_t page) const {
-        return "page " + std::to_string(first + page);
-    }
-};
-
 namespace {
 
+using Clock = std::chrono::steady_clock;
+using kernels::Block;
+
+/// As cuMemAlloc() aligns; copies and kernels are fastest from there.
+constexpr std::size_t aligned(std::size_t size) {
+    constexpr std::size_t unit = 256;
+    return (size + unit - 1) / unit * unit;
+}
+
+/// Lays out a slot for `count` pages from `next`, and moves that past it. Each job lays its slots
+/// out afresh, no larger than it needs, so that one short fill wipes all that it has used.
+Slot::Buffers lay_out(CUdeviceptr& next, std::uint32_t count, bool round_trip) {
+    const auto take = [&](std::size_t size) { return std::exchange(next, next + aligned(size)); };
+    const Chunk chunk{0, count};
+    return {.used = take(sizeof(std::uint32_t)),
+            .blocks = take(count * sizeof(Block)),
+            .pages = take(chunk.bytes()),
+            .data = take(chunk.block_room()),
+            .pages_again = take(round_trip ? chunk.bytes() : 0)};
+}
+
+std::size_t slot_size(std::uint32_t count) {
+    CUdeviceptr end = 0;
+    lay_out(end, count, true);
+    return end;
+}
+
+std::size_t staging_size(std::uint32_t count) {
+    return aligned(Chunk{0, count}.block_room());
+}
+
+std::size_t reports_size(std::uint32_t count) {
+    return aligned(count * sizeof(Block)) + 2 * aligned(count * sizeof(std::uint32_t));
+}
+
+/// Takes its place at offset `next` of `buffer`, and moves that past it.
 template <typename T>
-T read(const PinnedBuffer& buffer, std::size_t at) {
-    T value;
-    std::memcpy(&value, &buffer.bytes()[at], sizeof(value));
-    return value;
+void place(Report<T>& report, const PinnedBuffer& buffer, std::size_t& next, std::uint32_t count) {
+    report = {{reinterpret_cast<T*>(&buffer.bytes()[next]), count}, buffer.address() + next};
+    next += aligned(count * sizeof(T));
+}
+
+template <typename T>
+void clear(const Report<T>& report, Chunk chunk) {
+    std::memset(report.values.data(), 0, chunk.count * sizeof(T));
 }
 
 } // namespace
 
-Lane::Lane(const Device& device, std::uint32_t chunk_pages)
-    : device_(device), chunk_pages_(chunk_pages), gpu_pages_(chunk_pages * page_size),
-      gpu_data_(chunk_pages * page_size), gpu_index_(Chunk{0, chunk_pages}.index_bytes()),
-      snapshot_(chunk_pages * page_size), received_(chunk_pages * page_size),
-      index_(Chunk{0, chunk_pages}.index_bytes()) {
-    wipe_device({0, chunk_pages});
-    stream_.wait();
+Lane::Lane(const Device& device, std::uint32_t chunk_pages, unsigned depth)
+    : device_(device), chunk_pages_(chunk_pages), gpu_size_(depth * slot_size(chunk_pages)),
+      gpu_(gpu_size_), staging_(depth * staging_size(chunk_pages)),
+      reports_(depth * reports_size(chunk_pages)), tracks_(depth) {
+    std::size_t staging_at = 0;
+    std::size_t report_at = 0;
+    for (Track& track : tracks_) {
+        Slot& slot = track.slot;
+        slot.staging = staging_.bytes().subspan(staging_at, staging_size(chunk_pages));
+        staging_at += slot.staging.size();
+        place(slot.blocks, reports_, report_at, chunk_pages);
+        place(slot.decoded, reports_, report_at, chunk_pages);
+        place(slot.same, reports_, report_at, chunk_pages);
+
+        // The driver may put off setting up a stream or an event until it is used, and by the
+        // first job memory may be short.
+        for (const Interval* interval : {&track.upload, &track.kernels, &track.download}) {
+            uploads_.record(interval->start);
+            uploads_.record(interval->end);
+        }
+    }
+    for (const Stream* stream : {&uploads_, &kernels_[0], &kernels_[1], &downloads_}) {
+        stream->upload(gpu_.address(), staging_.bytes().first(page_size));
+        stream->wipe(gpu_.address(), gpu_size_);
+        stream->download(staging_.bytes().first(page_size), gpu_.address());
+        stream->wait();
+    }
 }
 
-void Lane::compress(const Job& job, bool verify) {
+Timings Lane::run(Work& work) {
     try {
-        std::uint32_t packed = 0;
-        for (std::size_t first = 0; first < job.extents.size(); first += chunk_pages_) {
-            const auto count = std::min<std::size_t>(chunk_pages_, job.extents.size() - first);
-            const Chunk chunk{first, static_cast<std::uint32_t>(count)};
-            packed = compress_chunk(job, chunk, packed, verify);
-        }
+        return work.pages == 0 ? Timings{} : pump(work);
     } catch (...) {
         abandon();
         throw;
     }
 }
 
-/// Appends the chunk's blocks to the `packed` bytes in job.data, and returns the new total.
-std::uint32_t Lane::compress_chunk(const Job& job, const Chunk& chunk, std::uint32_t packed,
-                                   bool verify) {
-    std::memcpy(snapshot_.bytes().data(), &job.pages[chunk.first * page_size], chunk.bytes());
-    run_kernels(chunk, job.max_length, verify);
-    check_layout(chunk, job.max_length);
-    if (verify)
-        check_round_trip(chunk);
+Timings Lane::pump(Work& work) {
+    const auto pages_from = [&](std::size_t first) {
+        return static_cast<std::uint32_t>(std::min<std::size_t>(chunk_pages_, work.pages - first));
+    };
+    const std::size_t chunks = (work.pages + chunk_pages_ - 1) / chunk_pages_;
+    const std::size_t depth = std::min(tracks_.size(), chunks);
+    CUdeviceptr gpu_end = gpu_.address();
+    for (std::size_t i = 0; i < depth; ++i)
+        tracks_[i].slot.gpu = lay_out(gpu_end, pages_from(0), work.round_trip);
 
-    // Only now is it known how much there is to fetch. The CPU's wiping overlaps that.
-    const auto used = read<std::uint32_t>(index_, chunk.used_at());
-    stream_.download(received_.bytes().first(used), gpu_data_.address());
-    wipe_device(chunk);
-    snapshot_.wipe(chunk.bytes());
-    stream_.wait();
-
-    // The GPU appends blocks as warps finish. Page order makes the job's output repeatable, and
-    // since no block is longer than its page, it cannot overrun.
-    for (std::size_t i = 0; i < chunk.count; ++i) {
-        const auto block = read<Block>(index_, Chunk::block_at(i));
-        std::memcpy(&job.data[packed], received_.bytes().data() + block.offset, block.length);
-        job.extents[chunk.first + i] = {packed, block.length};
-        packed += block.length;
+    Timings timings;
+    for (std::size_t step = 0; step < chunks + depth; ++step) {
+        Track& track = tracks_[step % depth];
+        if (step >= depth)
+            collect(work, track, timings);
+        if (step < chunks) {
+            const std::size_t first = step * chunk_pages_;
+            start(work, track, {first, pages_from(first)}, kernels_[step % kernels_.size()],
+                  timings);
+        }
     }
-    received_.wipe(verify ? chunk.bytes() : used);
-    index_.wipe(chunk.index_bytes());
-    return packed;
-}
-
-void Lane::run_kernels(const Chunk& chunk, std::uint32_t max_length, bool verify) {
-    const CUdeviceptr pages = gpu_pages_.address();
-    const CUdeviceptr data = gpu_data_.address();
-    const CUdeviceptr index = gpu_index_.address();
-    const CUdeviceptr blocks = index + Chunk::block_at(0);
-
-    stream_.upload(pages, snapshot_.bytes().first(chunk.bytes()));
-    device_.compress(stream_, chunk.count,
-                     {pages, max_length, data, blocks, index + chunk.used_at()});
-    if (verify) {
-        // Otherwise a kernel that wrote nothing would pass.
-        stream_.wipe(pages, chunk.bytes());
-        device_.decompress(stream_, chunk.count,
-                           {data, chunk.bytes(), blocks, pages, index + chunk.decoded_at(0)});
-        stream_.download(received_.bytes().first(chunk.bytes()), pages);
+    for (std::size_t step = chunks; step < chunks + depth; ++step) {
+        Track& track = tracks_[step % depth];
+        finish(work, track, timings);
+        explicit_bzero(track.slot.staging.data(), std::exchange(track.slot.staged, 0));
     }
-    stream_.download(index_.bytes().first(chunk.index_bytes()), index);
-    stream_.wait();
+
+    // Nobody waits for this but the next job's first upload, and so all the rest of that job.
+    uploads_.wipe(gpu_.address(), gpu_end - gpu_.address());
+    return timings;
 }
 
-/// After this, the index can be used to address host memory: nothing writes it until it is wiped.
-void Lane::check_layout(const Chunk& chunk, std::uint32_t max_length) const {
-    const auto used = read<std::uint32_t>(index_, chunk.used_at());
-    if (used > chunk.bytes())
-        throw WrongResult("it reports more output than it has room for");
-    for (std::size_t i = 0; i < chunk.count; ++i) {
-        const auto block = read<Block>(index_, Chunk::block_at(i));
-        if (block.length > max_length || block.offset > used || block.length > used - block.offset)
-            throw WrongResult("it puts " + chunk.name(i) + " outside its output");
-    }
+void Lane::start(Work& work, Track& track, Chunk chunk, const Stream& stream, Timings& timings) {
+    if (!work.direct.output)
+        finish(work, track, timings); // it is leaving through the staging area
+
+    const auto began = Clock::now();
+    const auto uploads = work.prepare(track.slot, chunk);
+    timings.upload += Clock::now() - began;
+
+    uploads_.record(track.upload.start);
+    for (const Upload& upload : uploads)
+        uploads_.upload(upload.to, upload.from);
+    uploads_.record(track.upload.end);
+
+    stream.follow(track.upload.end);
+    if (track.leaving.count != 0)
+        stream.follow(track.download.end);
+    stream.record(track.kernels.start);
+    work.launch(device_, stream, track.slot, chunk);
+    stream.record(track.kernels.end);
+    track.running = chunk;
 }
 
-void Lane::check_round_trip(const Chunk& chunk) const {
-    for (std::size_t i = 0; i < chunk.count; ++i) {
-        if (read<Block>(index_, Chunk::block_at(i)).length == 0)
-            continue;
-        if (read<std::uint32_t>(index_, chunk.decoded_at(i)) != 1)
-            throw WrongResult("it cannot decode what it made of " + chunk.name(i));
-        if (std::memcmp(&received_.bytes()[i * page_size], &snapshot_.bytes()[i * page_size],
-                        page_size) != 0)
-            throw WrongResult(chunk.name(i) + " came back changed");
-    }
+void Lane::collect(Work& work, Track& track, Timings& timings) {
+    // What the kernels followed is over too, so only the first of these waits.
+    timings.kernel += track.kernels.wait();
+    timings.upload += track.upload.wait();
+    finish(work, track, timings);
+
+    Slot& slot = track.slot;
+    const Chunk chunk = std::exchange(track.running, {});
+    const Download download = work.collect(slot, chunk);
+    downloads_.record(track.download.start);
+    downloads_.download(work.direct.output ? download.to : slot.stage(download.to.size()),
+                        download.from);
+    downloads_.record(track.download.end);
+    track.leaving = chunk;
+    track.destination = download.to;
+
+    // A kernel that reports nothing must not pass on the strength of an earlier one.
+    clear(slot.blocks, chunk);
+    clear(slot.decoded, chunk);
+    clear(slot.same, chunk);
 }
 
-void Lane::wipe_device(const Chunk& chunk) {
-    stream_.wipe(gpu_pages_.address(), chunk.bytes());
-    stream_.wipe(gpu_data_.address(), chunk.bytes());
-    stream_.wipe(gpu_index_.address(), chunk.index_bytes());
+void Lane::finish(Work& work, Track& track, Timings& timings) {
+    if (track.leaving.count == 0)
+        return;
+    timings.download += track.download.wait();
+    const auto began = Clock::now();
+    if (!work.direct.output)
+        std::copy_n(track.slot.staging.data(), track.destination.size(), track.destination.data());
+    work.finish(std::exchange(track.leaving, {}));
+    timings.download += Clock::now() - began;
 }
 
+/// Each call may fail by itself. The waits come first, or work that is still queued could undo the
+/// wiping, or touch the job's memory after its owner has taken it back.
 void Lane::abandon() noexcept {
-    const Chunk whole{0, chunk_pages_};
-    // Each call may fail by itself. The wait comes before the CPU's wiping, or a copy that is still
-    // queued could undo it.
-    for (const DeviceBuffer* buffer : {&gpu_pages_, &gpu_data_})
-        driver().cuMemsetD8Async.raw(buffer->address(), 0, whole.bytes(), stream_.handle());
-    driver().cuMemsetD8Async.raw(gpu_index_.address(), 0, whole.index_bytes(), stream_.handle());
-    driver().cuStreamSynchronize.raw(stream_.handle());
-    for (const PinnedBuffer* buffer : {&snapshot_, &received_, &index_})
-        buffer->wipe(buffer->bytes().size());
+    for (const Stream* stream : {&uploads_, &kernels_[0], &kernels_[1], &downloads_})
+        driver().cuStreamSynchronize.raw(stream->handle());
+    driver().cuMemsetD8Async.raw(gpu_.address(), 0, gpu_size_, uploads_.handle());
+    driver().cuStreamSynchronize.raw(uploads_.handle());
+    staging_.wipe();
+    reports_.wipe();
 }
 
 } // namespace trueno::cuda

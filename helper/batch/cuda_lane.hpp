@@ -1,47 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// A lane is a stream with buffers of its own: what one batch in flight needs.
+// A lane carries one job at a time through the GPU, several chunks of it at once:
+//
+//   uploads      | 0 | 1 | 2 | 3 | 4 |            with a depth of 4, chunk 4 takes the slot of 0
+//   kernels A        |   0   |   2   |   4   |
+//   kernels B            |   1   |   3   |        two streams, so that one fills the other's tail
+//   downloads                |0| |1| |2| |3| |4|
+//
+// Only the kernels' streams ever wait for another. The host waits for a chunk's kernels, because
+// only then does it know how much to download; that also frees the slot's input buffer for the next
+// upload. The next kernels overwrite the slot's output buffer, so they follow the download.
 #pragma once
 
-#include "batch/cuda_device.hpp"
-#include "batch/engine.hpp"
+#include <deque>
+
+#include "batch/cuda_work.hpp"
 
 namespace trueno::cuda {
 
-/// Every call succeeded, but what the GPU wrote is wrong. what() does not name the GPU.
-class WrongResult : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
-
-/// For one thread at a time, which has bound the device. Between jobs every buffer is zero.
+/// For one thread at a time, which has bound the device. Between jobs every buffer is zero, or has
+/// its wiping queued on the GPU.
 class Lane {
 public:
-    Lane(const Device& device, std::uint32_t chunk_pages);
+    Lane(const Device& device, std::uint32_t chunk_pages, unsigned depth);
 
-    /// `job` has passed check_job(). Throws Error or WrongResult, after which the lane is wiped as
-    /// far as the GPU allows, and is not to be used again.
-    void compress(const Job& job, bool verify);
+    /// How much GPU memory a slot takes for each page of a chunk, leaving out alignment.
+    static constexpr std::size_t gpu_bytes_per_page =
+        sizeof(kernels::Block) + 2 * kernels::page_bytes + kernels::longest_block;
+
+    /// Throws Error or WrongResult. The GPU has then stopped using the job's memory, and the lane
+    /// is wiped as far as the GPU allows, and is not to be used again.
+    Timings run(Work& work);
 
 private:
-    struct Chunk;
+    /// The two ends of a stage.
+    struct Interval {
+        explicit Interval(Event::Wait wait) : end(wait) {}
+        [[nodiscard]] std::chrono::nanoseconds wait() const { return end.wait_since(start); }
+        Event start;
+        Event end;
+    };
 
-    std::uint32_t compress_chunk(const Job& job, const Chunk& chunk, std::uint32_t packed,
-                                 bool verify);
-    void run_kernels(const Chunk& chunk, std::uint32_t max_length, bool verify);
-    void check_layout(const Chunk& chunk, std::uint32_t max_length) const;
-    void check_round_trip(const Chunk& chunk) const;
-    void wipe_device(const Chunk& chunk);
+    /// A slot, and how far the chunks in it have come.
+    struct Track {
+        Slot slot;
+        Chunk running;                       ///< started and not collected, unless it is empty
+        Chunk leaving;                       ///< collected and not finished, likewise
+        std::span<std::uint8_t> destination; ///< of `leaving`
+        Interval upload{Event::Wait::spin};
+        Interval kernels{Event::Wait::sleep};
+        Interval download{Event::Wait::sleep};
+    };
+
+    Timings pump(Work& work);
+    void start(Work& work, Track& track, Chunk chunk, const Stream& stream, Timings& timings);
+    void collect(Work& work, Track& track, Timings& timings);
+    static void finish(Work& work, Track& track, Timings& timings);
     void abandon() noexcept;
 
     const Device& device_;
     std::uint32_t chunk_pages_;
-    DeviceBuffer gpu_pages_; ///< the pages, and then what their blocks decode to
-    DeviceBuffer gpu_data_;
-    DeviceBuffer gpu_index_;
-    PinnedBuffer snapshot_; ///< the pages as they were: the job's own may change at any time
-    PinnedBuffer received_; ///< the decoded pages, and then the blocks
-    PinnedBuffer index_;
-    Stream stream_;
+    std::size_t gpu_size_;
+    DeviceBuffer gpu_;
+    PinnedBuffer staging_;
+    PinnedBuffer reports_;
+    std::deque<Track> tracks_;
+    Stream uploads_;
+    std::array<Stream, 2> kernels_;
+    Stream downloads_;
 };
 
 } // namespace trueno::cuda

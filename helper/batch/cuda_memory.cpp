@@ -18,18 +18,41 @@ DeviceBuffer::~DeviceBuffer() {
 
 PinnedBuffer::PinnedBuffer(std::size_t size) {
     void* memory = nullptr;
-    driver().cuMemHostAlloc(&memory, size, 0U);
+    driver().cuMemHostAlloc(&memory, size, unsigned{CU_MEMHOSTALLOC_DEVICEMAP});
     bytes_ = {static_cast<std::uint8_t*>(memory), size};
-    wipe(size);
+    wipe();
 }
 
 PinnedBuffer::~PinnedBuffer() {
-    wipe(bytes_.size());
+    wipe();
     driver().cuMemFreeHost.raw(bytes_.data());
 }
 
-void PinnedBuffer::wipe(std::size_t size) const noexcept {
-    explicit_bzero(bytes_.data(), size);
+CUdeviceptr PinnedBuffer::address() const {
+    CUdeviceptr address = 0;
+    driver().cuMemHostGetDevicePointer_v2(&address, bytes_.data(), 0U);
+    return address;
+}
+
+void PinnedBuffer::wipe() const noexcept {
+    explicit_bzero(bytes_.data(), bytes_.size());
+}
+
+Event::Event(Wait wait) {
+    const unsigned flags = wait == Wait::sleep ? CU_EVENT_BLOCKING_SYNC : CU_EVENT_DEFAULT;
+    driver().cuEventCreate(&event_, flags);
+}
+
+Event::~Event() {
+    driver().cuEventDestroy_v2.raw(event_);
+}
+
+std::chrono::nanoseconds Event::wait_since(const Event& start) const {
+    driver().cuEventSynchronize(event_);
+    float milliseconds = 0;
+    driver().cuEventElapsedTime(&milliseconds, start.event_, event_);
+    return std::chrono::duration_cast<std::chrono::nanoseconds>(
+        std::chrono::duration<double, std::milli>(milliseconds));
 }
 
 Stream::Stream() {
@@ -53,6 +76,14 @@ void Stream::download(std::span<std::uint8_t> to, CUdeviceptr from) const {
 
 void Stream::wipe(CUdeviceptr address, std::size_t size) const {
     driver().cuMemsetD8Async(address, std::uint8_t{0}, size, stream_);
+}
+
+void Stream::record(const Event& event) const {
+    driver().cuEventRecord(event.handle(), stream_);
+}
+
+void Stream::follow(const Event& event) const {
+    driver().cuStreamWaitEvent(stream_, event.handle(), 0U);
 }
 
 void Stream::wait() const {

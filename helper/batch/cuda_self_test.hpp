@@ -5,8 +5,8 @@
 
 namespace trueno::cuda {
 
-/// Runs both kernels on a few pages, and checks the blocks with the CPU's decoder. That also makes
-/// the driver load and allocate what it puts off until a first launch. Throws as Lane::compress().
-void self_test(Lane& lane);
+/// Runs every kernel on a few pages, and has the CPU's codecs judge the results. That also makes
+/// the driver load and allocate what it puts off until a first launch. Throws as Lane::run().
+void self_test(const Device& device, Lane& lane);
 
 } // namespace trueno::cuda

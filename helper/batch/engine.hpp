@@ -47,7 +47,8 @@ struct DecodeJob {
 };
 
 /// How long each stage of a job took, summed over its chunks. Chunks overlap, so the three can add
-/// up to more than the call took. On a CPU it is all `kernel`.
+/// up to more than the call took. A copy through pinned memory counts towards its transfer. On a
+/// CPU it is all `kernel`.
 struct Timings {
     std::chrono::nanoseconds upload{};
     std::chrono::nanoseconds kernel{};
@@ -146,8 +147,8 @@ struct CudaOptions {
     unsigned lanes = 2; ///< concurrency(); at most TRUENO_RING_MAX_BATCHES
     /// Pages per launch, at most TRUENO_RING_MAX_BATCH_PAGES; 0 suits the device.
     unsigned chunk_pages = 0;
-    /// How many chunks of one job are in flight, at most max_cuda_depth. Each lane holds twice
-    /// `depth * chunk_pages` pages of pinned RAM.
+    /// How many chunks of one job are in flight, at most max_cuda_depth. Each lane holds
+    /// `depth * chunk_pages` pages of pinned RAM, and three times as many on the GPU.
     unsigned depth = 4;
 };
 

@@ -23,7 +23,7 @@ Decoded decode_on_gpu(const cuda::Device& device, std::span<const std::uint8_t> 
     index.upload(stream, blocks);
     for (const Mirror* output : {&pages, &verdicts})
         stream.wipe(output->gpu.address(), output->host.bytes().size());
-    device.decompress(stream, blocks.size(),
+    device.decompress(stream, TRUENO_CODEC_LZ4, blocks.size(),
                       {input.gpu.address(), static_cast<std::uint32_t>(data.size()),
                        index.gpu.address(), pages.gpu.address(), verdicts.gpu.address()});
     for (const Mirror* output : {&pages, &verdicts})

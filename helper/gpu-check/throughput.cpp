@@ -68,12 +68,12 @@ KernelRates kernel_rates(const cuda::Device& device, std::span<const std::uint8_
     const double compress = kernel_rate([&] {
         stream.wipe(used.address(), sizeof(std::uint32_t));
         device.compress(
-            stream, count,
+            stream, TRUENO_CODEC_LZ4, count,
             {pages.gpu.address(), page_size, data.address(), blocks.address(), used.address()});
     });
     const double decompress = kernel_rate([&] {
         device.decompress(
-            stream, count,
+            stream, TRUENO_CODEC_LZ4, count,
             {data.address(), bytes, blocks.address(), pages.gpu.address(), decoded.address()});
     });
     return {compress, decompress};

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The entry points, as kernels.hpp describes them. All access to global memory is here.
+#include "kernels/compare.cuh"
 #include "kernels/lz4_compress.cuh"
 #include "kernels/lz4_decompress.cuh"
 

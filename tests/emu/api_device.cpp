@@ -16,6 +16,9 @@ CUcontext context_handle(CUdevice ordinal) {
 }
 
 int attribute_of(const Knobs& knobs, CUdevice_attribute attribute) {
+    if (attribute == CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED &&
+        knobs.driver_version < 11010)
+        throw Error(CUDA_ERROR_INVALID_VALUE);
     const std::pair<CUdevice_attribute, unsigned> values[] = {
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, knobs.compute / 10},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, knobs.compute % 10},
@@ -27,7 +30,7 @@ int attribute_of(const Knobs& knobs, CUdevice_attribute attribute) {
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, ptx::max_grid.x},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, ptx::max_grid.y},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, ptx::max_grid.z},
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, multiprocessors},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, knobs.multiprocessors},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, threads_per_multiprocessor},
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, blocks_per_multiprocessor},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, default_shared_limit},
@@ -39,8 +42,8 @@ int attribute_of(const Knobs& knobs, CUdevice_attribute attribute) {
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS, 1},
         {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
         {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
-        {CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, 1},
-        {CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED, 1},
+        {CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, knobs.can_register(true)},
+        {CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED, knobs.can_register(false)},
         {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 1},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, CU_COMPUTEMODE_DEFAULT},
         {CU_DEVICE_ATTRIBUTE_INTEGRATED, 0},
@@ -111,7 +114,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice ordinal) {
             throw Error(device.sticky);
         output(context) = context_handle(ordinal);
         if (device.retains++ == 0)
-            device.context.emplace();
+            device.context.emplace(driver.pinned, driver.counters);
     });
 }
 

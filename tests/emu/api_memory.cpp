@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The driver API: allocations, copies and fills.
 //
-// Freeing or unpinning memory first waits for the whole context, as NVIDIA's driver does. Queued
+// Freeing or unpinning memory first waits for every context, as NVIDIA's driver may. Queued
 // work can therefore rely on the ranges that were checked when it was submitted.
 #include "driver.hpp"
 
@@ -20,6 +20,7 @@ std::uint64_t address_of(const void* pointer) {
 template <typename Map>
 void release(Driver& driver, Map& map, typename Map::iterator entry) {
     driver.context().synchronise();
+    driver.synchronise_all();
     driver.counters["dirty_frees"] += entry->second.dirty();
     map.erase(entry);
 }
@@ -29,7 +30,18 @@ void allocate_pinned(Context& context, void** pointer, std::size_t size) {
     void*& result = output(pointer);
     PinnedRange range(size);
     result = range.bytes().data();
-    context.memory.pinned.emplace(address_of(result), std::move(range));
+    context.memory.pin(std::move(range));
+    ++context.counters["allocations"];
+}
+
+/// Whether the host's side of a copy is pinned.
+bool count_copy(Context& context, const void* host, std::size_t size) {
+    const PinnedRange* range = context.memory.find_pinned(address_of(host), size);
+    if (range == nullptr)
+        context.counters["bytes.pageable"] += size;
+    else
+        context.counters[range->registered() ? "bytes.registered" : "bytes.pinned"] += size;
+    return range != nullptr;
 }
 
 /// Pinned memory is read when the copy runs. Pageable memory is staged at once, and even the
@@ -42,18 +54,18 @@ void upload(Context& context, CUdeviceptr to, const void* from, std::size_t size
     Memory& memory = context.memory;
     memory.check(to, size, true);
     const std::span source(static_cast<const std::uint8_t*>(from), size);
-    if (memory.is_pinned(address_of(from), size)) {
-        const Mark done =
-            context.submit(stream, [&memory, to, source] { memory.write(to, source); });
+    if (count_copy(context, from, size)) {
+        const Mark done = context.submit(stream, Stage::upload,
+                                         [&memory, to, source] { memory.write(to, source); });
         if (mode == Mode::synchronous)
             done.reach();
         return;
     }
     if (mode == Mode::synchronous)
         context.submit(stream, [] {}).reach();
-    context.submit(stream, [&memory, to, staged = Bytes(source.begin(), source.end())] {
-        memory.write(to, staged);
-    });
+    context.submit(
+        stream, Stage::upload,
+        [&memory, to, staged = Bytes(source.begin(), source.end())] { memory.write(to, staged); });
 }
 
 /// A copy to pageable memory is always complete when the call returns.
@@ -64,12 +76,12 @@ void download(Context& context, void* to, CUdeviceptr from, std::size_t size, CU
         return;
     Memory& memory = context.memory;
     memory.check(from, size, false);
-    const bool pinned = memory.is_pinned(address_of(to), size);
+    const bool pinned = count_copy(context, to, size);
     if (pinned)
         memory.check(address_of(to), size, true);
     const std::span target(static_cast<std::uint8_t*>(to), size);
-    const Mark done =
-        context.submit(stream, [&memory, from, target] { memory.read(from, target); });
+    const Mark done = context.submit(stream, Stage::download,
+                                     [&memory, from, target] { memory.read(from, target); });
     if (mode == Mode::synchronous || !pinned)
         done.reach();
 }
@@ -119,6 +131,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr* address, std::size_t size) {
             throw Error(CUDA_ERROR_OUT_OF_MEMORY);
         output(address) = driver.new_device_address(size);
         memory.device.emplace(*address, size);
+        ++driver.counters["allocations"];
     });
 }
 
@@ -165,16 +178,22 @@ CUresult cuMemFreeHost(void* pointer) {
 }
 
 CUresult cuMemHostRegister_v2(void* pointer, std::size_t size, unsigned flags) {
-    return call(__func__, [&](Context& context) {
+    return call(__func__, [&](Driver& driver) {
+        Context& context = driver.context();
         constexpr unsigned known = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP |
                                    CU_MEMHOSTREGISTER_READ_ONLY;
         require((flags & ~known) == 0, "unknown flags");
         require(size != 0, "the size is 0");
-        PinnedRange range({static_cast<std::uint8_t*>(pointer), size},
-                          (flags & CU_MEMHOSTREGISTER_READ_ONLY) == 0);
+        const bool writable = (flags & CU_MEMHOSTREGISTER_READ_ONLY) == 0;
+        require(driver.knobs.can_register(writable), "the device's attributes rule this out",
+                CUDA_ERROR_NOT_SUPPORTED);
+        if (driver.knobs.registering == Registering::denied)
+            throw Error(CUDA_ERROR_NOT_PERMITTED);
+        PinnedRange range({static_cast<std::uint8_t*>(pointer), size}, writable);
+        range.portable = (flags & CU_MEMHOSTREGISTER_PORTABLE) != 0;
         if (context.memory.overlaps_pinned(address_of(pointer), size))
             throw Error(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
-        context.memory.pinned.emplace(address_of(pointer), std::move(range));
+        context.memory.pin(std::move(range));
     });
 }
 
@@ -191,7 +210,8 @@ CUresult cuMemHostUnregister(void* pointer) {
 CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr* address, void* pointer, unsigned flags) {
     return call(__func__, [&](Context& context) {
         require(flags == 0, "the flags must be 0");
-        require(context.memory.is_pinned(address_of(pointer), 1), "the memory is not pinned");
+        require(context.memory.find_pinned(address_of(pointer), 1) != nullptr,
+                "the memory is not pinned");
         output(address) = address_of(pointer);
     });
 }

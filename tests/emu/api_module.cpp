@@ -273,11 +273,20 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
         }
 
         const Knobs& knobs = driver.knobs;
-        if (!knobs.corrupt_kernel.empty() &&
-            function.code->kernel->name.find(knobs.corrupt_kernel) != std::string::npos &&
-            ++driver.suspect_launches >= knobs.corrupt_launch)
+        const auto named = [&](const std::string& part) {
+            return !part.empty() && function.code->kernel->name.find(part) != std::string::npos;
+        };
+        if (named(knobs.fault_kernel) && ++driver.doomed_launches == knobs.fault_launch) {
+            Device& device = driver.device(driver.current().value_or(0));
+            context.submit(stream, Stage::kernel, [&device, code = knobs.fault_code] {
+                device.sticky = code;
+                throw Error(code);
+            });
+            return;
+        }
+        if (named(knobs.corrupt_kernel) && ++driver.suspect_launches >= knobs.corrupt_launch)
             launch.byte_filter = bit_flipper(driver.suspect_launches);
-        context.submit(stream, [&driver, function, launch = std::move(launch)] {
+        context.submit(stream, Stage::kernel, [&driver, function, launch = std::move(launch)] {
             execute(driver, function, launch);
         });
     });

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <fstream>
 #include <mutex>
 
@@ -44,7 +45,7 @@ CUresult attempt(const char* function, void (*run)(Driver&, const void*), const 
     try {
         if (!storage.driver)
             storage.driver.emplace();
-        storage.driver->inject_failure(function);
+        storage.driver->note_call(function);
         run(*storage.driver, body);
         return CUDA_SUCCESS;
     } catch (const Error& error) {
@@ -118,9 +119,9 @@ CUdeviceptr Driver::new_device_address(std::size_t size) {
     return address;
 }
 
-void Driver::inject_failure(std::string_view function) {
-    if (function.substr(0, function.find('_')) == knobs.fail_function &&
-        ++watched_calls_ == knobs.fail_call)
+void Driver::note_call(std::string_view function) {
+    const std::string name(function.substr(0, function.find('_')));
+    if (++counters["calls." + name] == knobs.fail_call && name == knobs.fail_function)
         throw Error(knobs.fail_code, "failing, as TRUENO_EMU_FAIL asks");
 }
 
@@ -137,12 +138,17 @@ void Driver::note_failure(CUresult code) {
 void Driver::count_leftovers(const Context& context) {
     const Memory& memory = context.memory;
     const auto dirty = [](const auto& entry) { return entry.second.dirty(); };
-    counters["live_allocations"] += memory.device.size() + memory.pinned.size();
+    counters["live_allocations"] += memory.device.size();
     counters["live_streams"] += context.streams.size();
     counters["live_events"] += context.events.size();
     counters["live_modules"] += context.modules.size();
-    counters["dirty_frees"] += std::count_if(memory.device.begin(), memory.device.end(), dirty) +
-                               std::count_if(memory.pinned.begin(), memory.pinned.end(), dirty);
+    counters["dirty_frees"] += std::count_if(memory.device.begin(), memory.device.end(), dirty);
+    for (const auto& entry : pinned) {
+        if (entry.second.owner == &memory) {
+            ++counters["live_allocations"];
+            counters["dirty_frees"] += dirty(entry);
+        }
+    }
 }
 
 void Driver::destroy_context(Device& device) {
@@ -151,11 +157,29 @@ void Driver::destroy_context(Device& device) {
     device.context.reset();
 }
 
+void Driver::synchronise_all() {
+    for (Device& device : devices_) {
+        if (!device.context || device.sticky != CUDA_SUCCESS)
+            continue;
+        try {
+            device.context->synchronise();
+        } catch (const Error& error) {
+            // The caller may be using another device, which is none the worse for it.
+            if (*error.what() != '\0')
+                complain("a kernel", error.what());
+            device.sticky = error.code();
+        }
+    }
+}
+
 void Driver::write_report() {
     if (knobs.report.empty())
         return;
-    for (const char* key : {"launches", "warp_instructions", "live_allocations", "live_streams",
-                            "live_events", "live_modules", "live_contexts", "dirty_frees"})
+    synchronise_all(); // a real GPU would not have waited to be asked
+    for (const char* key :
+         {"launches", "warp_instructions", "live_allocations", "live_streams", "live_events",
+          "live_modules", "live_contexts", "dirty_frees", "allocations", "handles", "peak_streams",
+          "overlaps", "bytes.pageable", "bytes.pinned", "bytes.registered"})
         counters.try_emplace(key);
     for (const Device& device : devices_) {
         if (device.context) {
@@ -191,13 +215,35 @@ std::vector<Mark> Context::implicit_waits(const Stream& stream) {
 }
 
 Mark Context::submit(CUstream handle, std::function<void()> action, const Mark& after) {
+    return submit(handle, Stage::other, std::move(action), after);
+}
+
+Mark Context::submit(CUstream handle, Stage stage, std::function<void()> action,
+                     const Mark& after) {
     Stream& target = stream(handle);
     std::vector<Mark> waits = implicit_waits(target);
     waits.push_back(after);
     if (target.idle())
         busy_.push_back(target.shared_from_this());
-    target.submit(std::move(action), std::move(waits));
+    target.submit(std::move(action), std::move(waits), stage);
+    if (stage != Stage::other)
+        count_overlap();
     return target.end();
+}
+
+/// Work runs only when it is waited for, so all that is queued now was queued with no wait for it.
+void Context::count_overlap() {
+    std::uint64_t working = 0;
+    unsigned alone = 0; // a bit for each stage that has a stream to itself
+    for (const auto& other : busy_) {
+        unsigned stages = 0;
+        for (const Stage stage : {Stage::upload, Stage::kernel, Stage::download})
+            stages |= other->holds(stage) ? 1U << static_cast<unsigned>(stage) : 0;
+        working += stages != 0 ? 1 : 0;
+        alone |= std::has_single_bit(stages) ? stages : 0;
+    }
+    counters["peak_streams"] = std::max(counters["peak_streams"], working);
+    counters["overlaps"] += std::popcount(alone) == 3 ? 1 : 0;
 }
 
 /// The newest stream goes first, to upset any order that the program did not ask for.

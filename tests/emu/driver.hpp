@@ -21,7 +21,6 @@
 
 namespace trueno::emu {
 
-inline constexpr int multiprocessors = 2;
 inline constexpr int threads_per_multiprocessor = 1024;
 inline constexpr int blocks_per_multiprocessor = 16;
 inline constexpr int default_shared_limit = 48 << 10;
@@ -51,14 +50,17 @@ struct Function {
     int dynamic_shared_limit;
 };
 
+using Counters = std::map<std::string, std::uint64_t>; ///< for the report
+
 class Context {
 public:
-    Context() = default;
+    Context(PinnedRanges& pinned, Counters& counters) : memory(pinned), counters(counters) {}
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
     ~Context();
 
     Memory memory;
+    Counters& counters;
     Table<CUstream, std::shared_ptr<Stream>> streams;
     Table<CUevent, Event> events;
     Table<CUmodule, std::shared_ptr<ptx::Program>> modules;
@@ -68,9 +70,12 @@ public:
     /// What new work in `stream` must follow, by the rules of the default stream.
     std::vector<Mark> implicit_waits(const Stream& stream);
     Mark submit(CUstream handle, std::function<void()> action, const Mark& after = {});
+    Mark submit(CUstream handle, Stage stage, std::function<void()> action, const Mark& after = {});
     void synchronise();
 
 private:
+    void count_overlap();
+
     std::shared_ptr<Stream> default_stream_ = std::make_shared<Stream>(true);
     /// Those that have been given work. A destroyed stream's work still runs.
     std::vector<std::shared_ptr<Stream>> busy_;
@@ -89,8 +94,10 @@ public:
 
     const Knobs knobs;
     bool initialised = false;
-    std::map<std::string, std::uint64_t> counters; ///< for the report
-    std::uint64_t suspect_launches = 0;            ///< of kernels that Knobs::corrupt_kernel names
+    Counters counters;
+    PinnedRanges pinned;
+    std::uint64_t suspect_launches = 0; ///< of kernels that Knobs::corrupt_kernel names
+    std::uint64_t doomed_launches = 0;  ///< likewise for Knobs::fault_kernel
 
     void require_initialised() const;
     Device& device(CUdevice ordinal);
@@ -100,14 +107,18 @@ public:
     [[nodiscard]] std::optional<CUdevice> current() const;
     void set_current(std::optional<CUdevice> ordinal);
     void destroy_context(Device& device);
+    /// Runs the queued work of every device that is not lost.
+    void synchronise_all();
 
     template <typename Handle>
     Handle new_handle() {
+        ++counters["handles"];
         return reinterpret_cast<Handle>(next_handle_ += 16);
     }
     CUdeviceptr new_device_address(std::size_t size);
 
-    void inject_failure(std::string_view function);
+    /// Throws Error if this is the call that Knobs::fail_call names.
+    void note_call(std::string_view function);
     void note_failure(CUresult code);
     void write_report();
 
@@ -117,7 +128,6 @@ private:
     std::vector<Device> devices_;
     std::uintptr_t next_handle_ = 1 << 20;
     CUdeviceptr next_address_ = CUdeviceptr{2} << 56; ///< faults if the host dereferences it
-    std::uint64_t watched_calls_ = 0;
 };
 
 /// Runs the body of the exported `function` under the lock, and turns exceptions into results.

@@ -3,6 +3,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <cstdlib>
@@ -47,6 +49,12 @@ public:
         return number(rest_, least, most);
     }
 
+    [[nodiscard]] CUresult last_error() const {
+        const ErrorInfo* error = find_error(last_number<std::uint64_t>(1, UINT64_MAX));
+        check(error != nullptr, "no such error code");
+        return error->code;
+    }
+
     void check(bool holds, std::string_view cause = "malformed") const {
         if (!holds)
             throw Error(CUDA_ERROR_INVALID_VALUE,
@@ -83,17 +91,28 @@ Knobs read_knobs() {
         knobs.compute = knob.last_number(10, 999);
     if (const Knob knob{"TRUENO_EMU_MEMORY", "a number of bytes, at most 2^40"})
         knobs.memory = knob.last_number<std::uint64_t>(0, one << 40);
+    if (const Knob knob{"TRUENO_EMU_MULTIPROCESSORS", "a count from 1 to 1024"})
+        knobs.multiprocessors = knob.last_number(1, 1024);
+    if (const Knob knob{"TRUENO_EMU_REGISTER", "all, writable, none or denied"}) {
+        constexpr std::array words{"all", "writable", "none", "denied"}; // by Registering
+        const auto* word = std::find(words.begin(), words.end(), knob.value());
+        knob.check(word != words.end());
+        knobs.registering = static_cast<Registering>(word - words.begin());
+    }
     if (Knob knob{"TRUENO_EMU_FAIL", "FUNCTION:N:CODE, as in cuMemAlloc:1:2"}) {
         knobs.fail_function = knob.field();
         knob.check(is_driver_function(knobs.fail_function), "no such function");
         knobs.fail_call = knob.number(knob.field(), one, most);
-        const ErrorInfo* error = find_error(knob.last_number(one, most));
-        knob.check(error != nullptr, "no such error code");
-        knobs.fail_code = error->code;
+        knobs.fail_code = knob.last_error();
     }
     if (Knob knob{"TRUENO_EMU_CORRUPT", "KERNEL:N, as in lz4_compress:1"}) {
         knobs.corrupt_kernel = knob.field();
         knobs.corrupt_launch = knob.last_number(one, most);
+    }
+    if (Knob knob{"TRUENO_EMU_FAULT", "KERNEL:N:CODE, as in lz4_compress:2:700"}) {
+        knobs.fault_kernel = knob.field();
+        knobs.fault_launch = knob.number(knob.field(), one, most);
+        knobs.fault_code = knob.last_error();
     }
     if (const Knob knob{"TRUENO_EMU_REPORT", "a file to write"}) {
         knobs.report = knob.value();

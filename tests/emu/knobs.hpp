@@ -9,11 +9,16 @@
 
 namespace trueno::emu {
 
+/// Which memory the device says that it can register, and whether the driver then does.
+enum class Registering : std::uint8_t { all, writable, none, denied };
+
 struct Knobs {
     int driver_version = 12020;
     int devices = 1;
     int compute = 75;
     std::uint64_t memory = std::uint64_t{4} << 30;
+    int multiprocessors = 2;
+    Registering registering = Registering::all;
 
     std::string fail_function; ///< empty for none
     std::uint64_t fail_call = 0;
@@ -22,7 +27,16 @@ struct Knobs {
     std::string corrupt_kernel; ///< empty for none
     std::uint64_t corrupt_launch = 0;
 
+    std::string fault_kernel; ///< empty for none
+    std::uint64_t fault_launch = 0;
+    CUresult fault_code = CUDA_SUCCESS;
+
     std::string report; ///< empty for none
+
+    [[nodiscard]] bool can_register(bool writable) const {
+        return registering != Registering::none &&
+               (writable || registering != Registering::writable);
+    }
 };
 
 /// Throws Error, naming the variable, if one is malformed.

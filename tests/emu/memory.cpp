@@ -107,6 +107,16 @@ bool PinnedRange::dirty() const {
     return !registered() && std::any_of(bytes_.begin(), bytes_.end(), is_data);
 }
 
+Memory::~Memory() {
+    std::erase_if(pinned, [this](const auto& entry) { return entry.second.owner == this; });
+}
+
+void Memory::pin(PinnedRange range) {
+    range.owner = this;
+    const auto address = reinterpret_cast<std::uint64_t>(range.bytes().data());
+    pinned.emplace(address, std::move(range));
+}
+
 std::uint64_t Memory::device_bytes() const {
     std::uint64_t total = 0;
     for (const auto& [address, buffer] : device)
@@ -139,12 +149,15 @@ bool Memory::overlaps_pinned(std::uint64_t address, std::size_t size) const {
     return last != nullptr && last->first + last->second.size() > address;
 }
 
-bool Memory::is_pinned(std::uint64_t address, std::size_t size) const {
-    if (holder(pinned, address, size) != nullptr)
-        return true;
+const PinnedRange* Memory::find_pinned(std::uint64_t address, std::size_t size) const {
+    if (const auto* entry = holder(pinned, address, size)) {
+        require(entry->second.portable || entry->second.owner == this,
+                "another context registered the memory without CU_MEMHOSTREGISTER_PORTABLE");
+        return &entry->second;
+    }
     require(!overlaps_pinned(address, size), "the host range crosses the edge of pinned memory");
     require(address != 0 && preceding(device, address) == nullptr, "that is no host address");
-    return false;
+    return nullptr;
 }
 
 void Memory::read(std::uint64_t address, std::span<std::uint8_t> out) {

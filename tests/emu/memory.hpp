@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// A context's device memory, and the host memory that it has pinned.
+// A context's device memory, and the host memory that is pinned.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +32,8 @@ private:
     std::uint8_t tail_ = ptx::poison; ///< every byte past head_
 };
 
+struct Memory;
+
 /// Pinned memory has the same address on the host and on the device.
 class PinnedRange {
 public:
@@ -47,6 +49,9 @@ public:
     /// Registered memory never is: it stays its owner's.
     [[nodiscard]] bool dirty() const;
 
+    const Memory* owner = nullptr; ///< it goes with that context
+    bool portable = true;          ///< other contexts may use it
+
 private:
     struct Unmap {
         std::size_t size;
@@ -58,10 +63,19 @@ private:
     bool writable_ = true;
 };
 
-struct Memory {
-    std::map<std::uint64_t, DeviceBuffer> device;
-    std::map<std::uint64_t, PinnedRange> pinned;
+/// Those of the whole process: addresses are unified, so a range can be pinned only once.
+using PinnedRanges = std::map<std::uint64_t, PinnedRange>;
 
+struct Memory {
+    explicit Memory(PinnedRanges& pinned) : pinned(pinned) {}
+    Memory(const Memory&) = delete;
+    Memory& operator=(const Memory&) = delete;
+    ~Memory();
+
+    std::map<std::uint64_t, DeviceBuffer> device;
+    PinnedRanges& pinned;
+
+    void pin(PinnedRange range);
     [[nodiscard]] std::uint64_t device_bytes() const;
 
     /// As ptx::GlobalMemory.
@@ -69,8 +83,9 @@ struct Memory {
 
     /// Throws Error unless the range lies in one allocation, of either kind.
     void check(std::uint64_t address, std::size_t size, bool writing) const;
-    /// Whether a host range is pinned. Throws Error if only a part of it is.
-    [[nodiscard]] bool is_pinned(std::uint64_t address, std::size_t size) const;
+    /// The pinned range that holds a host range, or null if that is pageable. Throws Error if only
+    /// a part is pinned, or it is pinned for another context alone.
+    [[nodiscard]] const PinnedRange* find_pinned(std::uint64_t address, std::size_t size) const;
     [[nodiscard]] bool overlaps_pinned(std::uint64_t address, std::size_t size) const;
 
     // These take ranges that passed check().

@@ -3,6 +3,7 @@
 // for it, so that a missing wait gives wrong data every time.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <deque>
@@ -13,6 +14,9 @@
 namespace trueno::emu {
 
 class Stream;
+
+/// Which of a GPU's engines a piece of work occupies. Real ones run side by side.
+enum class Stage : std::uint8_t { other, upload, kernel, download };
 
 /// The work that a stream had been given at some moment.
 struct Mark {
@@ -33,11 +37,14 @@ public:
     /// Whether it takes turns with the default stream.
     [[nodiscard]] bool blocking() const { return blocking_; }
     [[nodiscard]] bool idle() const { return queue_.empty(); }
+    [[nodiscard]] bool holds(Stage stage) const {
+        return std::ranges::find(queue_, stage, &Work::stage) != queue_.end();
+    }
     Mark end() { return {shared_from_this(), done_ + queue_.size()}; }
 
     /// `after` holds only work that was submitted before, so waits cannot form a cycle.
-    void submit(std::function<void()> action, std::vector<Mark> after) {
-        queue_.push_back({std::move(action), std::move(after)});
+    void submit(std::function<void()> action, std::vector<Mark> after, Stage stage) {
+        queue_.push_back({std::move(action), std::move(after), stage});
     }
 
     /// Drops the work, and with it the references that streams hold to each other.
@@ -51,6 +58,7 @@ private:
     struct Work {
         std::function<void()> action;
         std::vector<Mark> after;
+        Stage stage;
     };
 
     bool blocking_;

@@ -73,6 +73,37 @@ TEST_F(EmulatedDriver, FailHitsOneCallUnlessTheCodeIsSticky) {
     EXPECT_EQ(CU(cuCtxSynchronize)(), CUDA_ERROR_LAUNCH_FAILED);
 }
 
+TEST_F(EmulatedDriver, FaultStrikesWhenTheKernelRunsAndLosesTheDevice) {
+    set("FAULT", "crem:2:999");
+    start();
+    OK(launch("increment", device, stream));
+    OK(CU(cuStreamSynchronize)(stream));
+    OK(launch("increment", device, stream));
+    EXPECT_EQ(CU(cuStreamSynchronize)(stream), CUDA_ERROR_UNKNOWN);
+    EXPECT_EQ(CU(cuMemAlloc)(&device, 1), CUDA_ERROR_UNKNOWN);
+}
+
+TEST_F(EmulatedDriver, OnlyAPortableRegistrationServesAnotherDevice) {
+    set("DEVICES", "2");
+    Bytes portable(size);
+    Bytes local(size);
+    make_context();
+    OK(CU(cuMemHostRegister)(portable.data(), size, CU_MEMHOSTREGISTER_PORTABLE));
+    OK(CU(cuMemHostRegister)(local.data(), size, 0));
+    OK(CU(cuDevicePrimaryCtxRetain)(&context, 1));
+    OK(CU(cuCtxSetCurrent)(context));
+    OK(CU(cuMemAlloc)(&device, size));
+    EXPECT_EQ(CU(cuMemHostRegister)(local.data(), size, 0),
+              CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+    OK(CU(cuMemcpyHtoD)(device, portable.data(), size));
+    expect_loud([&] { return CU(cuMemcpyHtoD)(device, local.data(), size); },
+                CUDA_ERROR_INVALID_VALUE, "PORTABLE");
+
+    // It ends with the context that made it.
+    OK(CU(cuDevicePrimaryCtxRelease)(0));
+    EXPECT_EQ(CU(cuMemHostUnregister)(portable.data()), CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+}
+
 TEST_F(EmulatedDriver, CorruptFlipsBitsFromThatLaunchOnwards) {
     set("CORRUPT", "crem:2");
     start();
@@ -112,6 +143,11 @@ TEST_F(EmulatedDriver, ReportCountsWorkLeaksAndUnwipedBuffers) {
     for (std::string key; file >> key;)
         file >> report[key];
     std::remove(path.c_str());
+    EXPECT_EQ(report["calls.cuMemAlloc"], 3);
+    EXPECT_EQ(report["allocations"], 4);
+    std::erase_if(report, [](const auto& entry) {
+        return !testing::Value(entry.first, testing::ContainsRegex("^(launches|warp|live|dirty)"));
+    });
     const std::map<std::string, int> expected = {
         {"launches", 2},           {"launches.increment", 2},
         {"warp_instructions", 18}, {"warp_instructions.increment", 18},
@@ -132,6 +168,10 @@ TEST_F(EmulatedDriver, MalformedKnobsAreNamed) {
                                                          {"FAIL", "cuMemAloc:1:2"},
                                                          {"FAIL", "cuMemAlloc_v2:1:2"},
                                                          {"FAIL", "cuserid:1:2"},
+                                                         {"MULTIPROCESSORS", "0"},
+                                                         {"REGISTER", "some"},
+                                                         {"FAULT", "lz4:1"},
+                                                         {"FAULT", "lz4:1:77"},
                                                          {"CORRUPT", "lz4"},
                                                          {"CORRUPT", ":1"},
                                                          {"REPORT", "/dev/null/report"}};

@@ -50,6 +50,7 @@ TEST(Ptx, AssemblesForEveryGpuWithoutSpills) {
     targets.erase(targets.begin(), targets.lower_bound(kernels::oldest_gpu));
     ASSERT_TRUE(targets.contains(kernels::oldest_gpu));
 
+    const std::size_t entries = 2 * kernels::codecs.size() + 1; // and kernels::compare
     for (const int target : targets) {
         const std::string arch = "-arch=sm_" + std::to_string(target);
         const Outcome ptxas = run_emulated({TRUENO_PTXAS, "-v", arch, "-o", ptx + ".cubin", ptx});
@@ -57,8 +58,9 @@ TEST(Ptx, AssemblesForEveryGpuWithoutSpills) {
         EXPECT_EQ(ptxas.status, 0);
         EXPECT_THAT(ptxas.output, Not(HasSubstr("warning")));
         for (const char* before : {"\n    ", "bytes stack frame, ", "bytes spill stores, "})
-            EXPECT_THAT(numbers_after(ptxas.output, before), AllOf(SizeIs(2), Each(0)));
-        EXPECT_THAT(numbers_after(ptxas.output, "Used "), AllOf(SizeIs(2), Each(testing::Lt(64))));
+            EXPECT_THAT(numbers_after(ptxas.output, before), AllOf(SizeIs(entries), Each(0)));
+        EXPECT_THAT(numbers_after(ptxas.output, "Used "),
+                    AllOf(SizeIs(entries), Each(testing::Lt(64))));
     }
     if (!targets.contains(120))
         GTEST_SKIP() << "this toolkit's ptxas ends at sm_" << *targets.rbegin();
@@ -96,9 +98,8 @@ TEST(GpuCheck, FindsPagesByItself) {
 }
 
 TEST(GpuCheck, FailsAGpuThatGoesWrongAfterItsSelfTest) {
-    for (const std::string kernel : {"lz4_compress", "lz4_decompress"}) {
-        const Outcome outcome =
-            gpu_check({"--pages", "20"}, {"TRUENO_EMU_CORRUPT=" + kernel + ":2"});
+    for (const std::string kernel : {"lz4_compress:2", "lz4_decompress:3"}) {
+        const Outcome outcome = gpu_check({"--pages", "20"}, {"TRUENO_EMU_CORRUPT=" + kernel});
         EXPECT_EQ(outcome.status, 1) << kernel;
         EXPECT_THAT(outcome.output, AllOf(HasSubstr("FAILED: the GPU"), Not(HasSubstr("Passed"))));
     }

@@ -248,7 +248,7 @@ TEST_F(CudaDaemon, WithNoVerifyTheModuleRejectsAFaultyGpusResults) {
 }
 
 TEST_F(CudaDaemon, AFatalCudaErrorEndsTheHelper) {
-    Daemon daemon({"--engine", "cuda"}, emulated("TRUENO_EMU_FAIL=cuLaunchKernel:3:700"));
+    Daemon daemon({"--engine", "cuda"}, emulated("TRUENO_EMU_FAULT=lz4_compress:2:700"));
     expect_failure(daemon, "CUDA_ERROR_ILLEGAL_ADDRESS");
 }
 
