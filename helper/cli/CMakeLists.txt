@@ -5,10 +5,11 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET liblz4 libzstd lzo2)
 
 add_library(trueno_cli STATIC
-  bench.cpp contender.cpp measure.cpp page_file.cpp program.cpp report_json.cpp report_text.cpp)
+  batches.cpp bench.cpp contender.cpp measure.cpp page_file.cpp program.cpp report_json.cpp
+  report_text.cpp)
 target_compile_definitions(trueno_cli PRIVATE TRUENO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trueno_cli
-  PUBLIC trueno_codec nlohmann_json::nlohmann_json
+  PUBLIC trueno_codec trueno_library nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 fmt::fmt PkgConfig::PEERS)
 # These run once, and optimising them takes longer than all the rest.
 set_source_files_properties(program.cpp report_json.cpp report_text.cpp PROPERTIES

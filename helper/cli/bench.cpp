@@ -23,6 +23,18 @@ std::string cpu_name() {
     return "unknown";
 }
 
+std::vector<BatchFigures> measure_batches(BatchBench& batches, const PageFile& file,
+                                          const Contenders& contenders, const Method& method) {
+    std::vector<BatchFigures> all;
+    for (const auto& contender : contenders) {
+        const Identity& who = contender->identity();
+        if (auto figures =
+                batches.measure(file, who.codec, who.simd, who.level, method.repetitions))
+            all.push_back(std::move(*figures));
+    }
+    return all;
+}
+
 } // namespace
 
 void bench(const BenchOptions& options, std::ostream& out, std::ostream& err) {
@@ -30,6 +42,10 @@ void bench(const BenchOptions& options, std::ostream& out, std::ostream& err) {
     const std::vector<PageFile> files = read_page_files(options.files, options.pages);
 
     Report report{cpu_name(), options.method, timer_overhead_ns(), {}};
+    std::optional<BatchBench> batches;
+    if (options.batches)
+        report.gpus = batches.emplace(options.library).describe_gpus();
+
     for (const PageFile& file : files) {
         const std::string name = displayable(file.name);
         if (options.json && file.same_filled != 0)
@@ -42,6 +58,9 @@ void bench(const BenchOptions& options, std::ostream& out, std::ostream& err) {
                                name, enough_pages);
         report.files.push_back({file.name, file.pages.size(), file.same_filled,
                                 measure(file, contenders, options.method, report.timer_ns)});
+        if (batches)
+            report.files.back().batches =
+                measure_batches(*batches, file, contenders, options.method);
     }
     out << (options.json ? as_json(report) : as_text(report));
 }

@@ -4,6 +4,7 @@
 
 #include <iosfwd>
 
+#include "cli/batches.hpp"
 #include "cli/measure.hpp"
 
 namespace trueno::cli {
@@ -13,6 +14,8 @@ struct BenchOptions {
     std::size_t pages = 0; ///< the most to take from each file; 0 for all
     Choice choice;
     Method method;
+    bool batches = true;   ///< also time whole batches
+    zram::Options library; ///< the threads and GPUs for those
     bool json = false;
 };
 

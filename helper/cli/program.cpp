@@ -11,14 +11,15 @@
 
 #include "cli/bench.hpp"
 #include "cli/report.hpp"
+#include "library/gpu_list.hpp"
 
 namespace trueno::cli {
 namespace {
 
 /// CLI11's own conversion would read "010" as octal and an empty value as zero.
 template <typename Number>
-void add_number(CLI::App& app, const std::string& name, Number& target, unsigned min, unsigned max,
-                const std::string& help) {
+CLI::Option* add_number(CLI::App& app, const std::string& name, Number& target, unsigned min,
+                        unsigned max, const std::string& help) {
     const auto convert = [=, &target](const std::string& text) {
         unsigned value = 0;
         const char* end = text.data() + text.size();
@@ -28,7 +29,7 @@ void add_number(CLI::App& app, const std::string& name, Number& target, unsigned
                 "{} needs a whole number from {} to {}, not '{}'", name, min, max, text));
         target = static_cast<Number>(value);
     };
-    app.add_option_function<std::string>(name, convert, help)->type_name("N");
+    return app.add_option_function<std::string>(name, convert, help)->type_name("N");
 }
 
 void add_list(CLI::App& app, const std::string& name, std::vector<std::string>& target,
@@ -50,6 +51,29 @@ std::string without_nul(const std::string& argument) {
     return argument.substr(0, argument.find('\0'));
 }
 
+void choose_gpus(const std::vector<std::string>& values, zram::Options& options) {
+    if (values == std::vector<std::string>{"none"}) {
+        options.gpu_use = zram::GpuUse::never;
+    } else {
+        options.gpu_use = zram::GpuUse::required;
+        options.gpus = library::parse_gpu_list(values);
+    }
+}
+
+void add_batch_options(CLI::App& command, BenchOptions& options) {
+    auto* threads = add_number(command, "--threads", options.library.threads, 1, zram::max_threads,
+                               "Time batches on up to N threads (default: one per CPU)");
+    auto* device = command.add_option_function<std::vector<std::string>>(
+        "--device", [&options](const auto& values) { choose_gpus(values, options.library); },
+        "Time batches on these GPUs of CUDA's (default: all that work, if any)");
+    device->allow_extra_args(false)->type_name("N,N|all|none");
+    command
+        .add_flag_callback(
+            "--no-batches", [&options] { options.batches = false; },
+            "Skip thread scaling and the GPUs")
+        ->excludes(threads, device);
+}
+
 void add_bench(CLI::App& app, BenchOptions& options, std::ostream& out, std::ostream& err) {
     auto& command = *app.add_subcommand(
         "bench", "Measure every codec beside liblz4, lzo and zstd, on files of raw 4 KiB pages");
@@ -66,6 +90,7 @@ void add_bench(CLI::App& app, BenchOptions& options, std::ostream& out, std::ost
                fmt::format("Passes over the pages (default: {})", Method{}.repetitions));
     command.add_flag_callback(
         "--warm-only", [&options] { options.method.cold = false; }, "Skip the cold caches");
+    add_batch_options(command, options);
     command.add_option("FILE", options.files, "Whole pages, as from scripts/capture-pages")
         ->required()
         ->transform(without_nul)

@@ -2,6 +2,7 @@
 // The results of a benchmark, for people and for programs.
 #pragma once
 
+#include "cli/batches.hpp"
 #include "cli/measure.hpp"
 
 namespace trueno::cli {
@@ -11,6 +12,7 @@ struct FileReport {
     std::size_t pages = 0;
     std::size_t same_filled = 0;
     std::vector<Measurement> measurements; ///< of the same contenders for every file
+    std::vector<BatchFigures> batches{};   ///< for those of them that the batch library runs
 };
 
 struct Report {
@@ -18,6 +20,7 @@ struct Report {
     Method method;
     double timer_ns = 0;
     std::vector<FileReport> files;
+    std::string gpus{}; ///< for people; empty if no batches were timed
 };
 
 /// A table for each file, and one for them all if there are several.

@@ -48,11 +48,64 @@ std::string table(const FileReport& file, const char* caches, Times Measurement:
     return text;
 }
 
+std::string scaling_table(const std::vector<BatchFigures>& batches) {
+    std::string text =
+        fmt::format("  {:24}   {:-^13}   {:-^13}\n", "as one batch", " compress ", " decompress ");
+    text += fmt::format("  {0:9} {1:6} {2:>7}   {3:>6} {4:>6}   {3:>6} {4:>6}\n", "codec", "simd",
+                        "threads", "GB/s", "vs 1");
+    for (const BatchFigures& figures : batches) {
+        const Pace one = figures.scaling.front().pace;
+        for (const auto& [threads, pace] : figures.scaling)
+            text += fmt::format("  {:9} {:6} {:7}   {:6.2f} {:5.2f}x   {:6.2f} {:5.2f}x\n",
+                                figures.codec, figures.simd, threads, page_size / pace.compress_ns,
+                                one.compress_ns / pace.compress_ns, page_size / pace.decompress_ns,
+                                one.decompress_ns / pace.decompress_ns);
+    }
+    return text;
+}
+
+std::string gpu_speed(const GpuSpeed& speed) {
+    const auto pace = [](const char* how, const Pace& of) {
+        return fmt::format("    {:13} compress {:.2f} GB/s, decompress {:.2f} GB/s\n", how,
+                           page_size / of.compress_ns, page_size / of.decompress_ns);
+    };
+    const auto beats = [&](double SizeStep::*rival) {
+        const auto pages = break_even(speed.sizes, rival);
+        return pages ? fmt::format("{} pages", *pages) : "not reached";
+    };
+    std::string text = pace("alone:", speed.alone) + pace("with the CPU:", speed.with_cpu);
+    text += fmt::format("    ns a page, {}: upload {:.0f}, kernel {:.0f}, download {:.0f}\n",
+                        speed.dma ? "by DMA" : "copied through pinned memory", speed.upload_ns,
+                        speed.kernel_ns, speed.download_ns);
+    text += fmt::format("    {:>8} {:>11} {:>11} {:>8}   compressing, GB/s\n", "batch",
+                        "one thread", "all threads", "GPU");
+    for (const SizeStep& step : speed.sizes)
+        text += fmt::format("    {:8} {:11.2f} {:11.2f} {:8.2f}\n", step.pages,
+                            page_size / step.one_thread_ns, page_size / step.all_threads_ns,
+                            page_size / step.gpu_ns);
+    return text + fmt::format("    break-even: {} against one thread, {} against all\n",
+                              beats(&SizeStep::one_thread_ns), beats(&SizeStep::all_threads_ns));
+}
+
+std::string batch_tables(const std::vector<BatchFigures>& batches) {
+    std::string text = batches.empty() ? "" : scaling_table(batches);
+    for (const BatchFigures& figures : batches)
+        if (const auto& gpu = figures.gpu)
+            text += fmt::format(
+                "  {} on {}: out/in {} for {} pages{}", figures.codec, displayable(gpu->name),
+                ratio(static_cast<double>(gpu->bytes_out),
+                      static_cast<double>(gpu->pages * page_size)),
+                gpu->pages,
+                gpu->speed ? "\n" + gpu_speed(*gpu->speed) : "; emulated, so not timed\n");
+    return text;
+}
+
 std::string section(const FileReport& file, const Method& method) {
-    return fmt::format("\n{}: {} pages measured, {} same-filled left out\n{}{}",
+    return fmt::format("\n{}: {} pages measured, {} same-filled left out\n{}{}{}",
                        displayable(file.name), file.pages, file.same_filled,
                        table(file, "warm caches", &Measurement::warm),
-                       method.cold ? table(file, "cold caches", &Measurement::cold) : "");
+                       method.cold ? table(file, "cold caches", &Measurement::cold) : "",
+                       batch_tables(file.batches));
 }
 
 void append(Times& all, const Times& more) {
@@ -62,6 +115,7 @@ void append(Times& all, const Times& more) {
 
 FileReport total_of(const std::vector<FileReport>& files) {
     FileReport total = files.front();
+    total.batches.clear();
     total.name = fmt::format("Total of {} files", files.size());
     for (const FileReport& file : std::span(files).subspan(1)) {
         total.pages += file.pages;
@@ -81,7 +135,8 @@ FileReport total_of(const std::vector<FileReport>& files) {
 } // namespace
 
 std::string as_text(const Report& report) {
-    std::string text = fmt::format("CPU: {}, one core\n", displayable(report.cpu));
+    std::string text =
+        fmt::format("CPU: {}, one core unless threads are counted\n", displayable(report.cpu));
     std::string last;
     for (const Measurement& result : report.files.front().measurements) {
         const Identity& identity = result.identity;
@@ -94,6 +149,8 @@ std::string as_text(const Report& report) {
                         "\"vs\" is against {}. A page that does not shrink is copied, and counts "
                         "as {} bytes.\n",
                         report.method.repetitions, report.timer_ns, baseline_codec, page_size);
+    if (!report.gpus.empty())
+        text += fmt::format("GPU: {}\n", displayable(report.gpus));
     for (const FileReport& file : report.files)
         text += section(file, report.method);
     if (report.files.size() > 1)

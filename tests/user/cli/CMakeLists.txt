@@ -1,3 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-trueno_test(cli_test SOURCES bench_test.cpp LIBRARIES trueno_cli trueno_test_support PkgConfig::LZ4)
-add_dependencies(cli_test trueno-zram)
+trueno_test(cli_test
+  SOURCES bench_test.cpp
+  LIBRARIES trueno_cli trueno_test_emulated trueno_test_support PkgConfig::LZ4)
+target_compile_definitions(cli_test PRIVATE TRUENO_HAS_CUDA=$<BOOL:${TRUENO_CUDA_ROOT}>)
+add_dependencies(cli_test tools)

@@ -15,6 +15,8 @@
 #include "cli/program.hpp"
 #include "cli/report.hpp"
 #include "cpu_user.h"
+#include "gpu/emulated.hpp"
+#include "library/simulated.hpp"
 #include "support/corpus.hpp"
 #include "support/patterns.hpp"
 
@@ -184,6 +186,8 @@ TEST_F(Bench, RefusesBadInputAndPrintsNoResults) {
              {"--pages=0", 2, "--pages needs a whole number from 1"},
              {"--repeat=26", 2, "from 1 to 25, not '26'"},
              {"--level=-1", 2, "not '-1'"},
+             {"--threads=0", 2, "--threads needs a whole number from 1"},
+             {"--device=gpu0", 2, "not 'gpu0'"},
              {"--fast", 2, "--fast"}}) {
         EXPECT_EQ(bench({"--json", "real", argument}), status) << argument;
         EXPECT_THAT(err_, HasSubstr(message));
@@ -203,6 +207,72 @@ TEST_F(Bench, FeedsTheChartAndFailsOnAFullDisk) {
     svg << std::ifstream("chart.svg").rdbuf();
     for (const char* part : {">lz4<", ">liblz4<", ">lzo<", ">zstd<", "</svg>"})
         EXPECT_THAT(svg.str(), HasSubstr(part));
+}
+
+TEST_F(Bench, AddsThreadScalingToTheVariantThatTheLibraryRuns) {
+    std::multiset<std::string> scaled;
+    for (const Json& row : rows({"--threads=5", "--device=none", "--warm-only", "real"})) {
+        EXPECT_FALSE(row.contains("gpu"));
+        if (!row.contains("thread_scaling"))
+            continue;
+        scaled.insert(row.at("codec"));
+        std::vector<int> threads;
+        for (const Json& step : row.at("thread_scaling")) {
+            threads.push_back(step.at("threads"));
+            EXPECT_TRUE(step.at("decompress_gb_per_s").is_number());
+        }
+        EXPECT_EQ(threads, (std::vector{1, 2, 4, 5}));
+    }
+    EXPECT_EQ(scaled, (std::multiset<std::string>{"adaptive", "lz4", "stencil"}));
+    for (const Json& row : rows({"--no-batches", "--warm-only", "real"}))
+        EXPECT_FALSE(row.contains("thread_scaling"));
+}
+
+TEST_F(Bench, GivesAnEmulatedGpuASizeAndNoSpeed) {
+    if (!TRUENO_HAS_CUDA)
+        GTEST_SKIP() << "built without the CUDA Toolkit";
+    const auto emulated = [](const char* flag, const Strings& settings = {}) {
+        return run_emulated({TRUENO_OUTPUT "/bin/trueno-zram", "bench", "--codec=lz4", "--pages=4",
+                             "--repeat=1", "--warm-only", flag, "real"},
+                            settings);
+    };
+    const Json gpu = Json::parse(emulated("--json").output).back().at("gpu");
+    EXPECT_EQ(gpu.at("emulated"), true);
+    EXPECT_LT(gpu.at("bytes_out"), gpu.at("bytes_in"));
+    EXPECT_EQ(gpu.size(), 4U) << gpu;
+    EXPECT_THAT(emulated("--device=all").output, HasSubstr("4 pages; emulated, so not timed"));
+    EXPECT_THAT(emulated("--threads=1", {"TRUENO_EMU_COMPUTE=61"}).output,
+                ContainsRegex("GPU: none; [^\n]*too old"));
+    EXPECT_EQ(emulated("--device=1").status, 1);
+}
+
+TEST_F(Bench, FindsTheBreakEvenOfASimulatedGpu) {
+    fs::resize_file("real", 0);
+    write("real", corpus().first(200 * page_bytes));
+    const cli::PageFile file = cli::read_page_files({"real"}, 0).front();
+    const cli::Identity fastest = cli::choose_contenders({{"lz4"}, {}, 0}).back()->identity();
+    // One thread takes 4096 ns a page, so the GPU is ahead from 27 pages.
+    cli::BatchBench batches({}, [](const zram::Options&) {
+        return simulate(4096, 1, {simulated_gpu({81'920, 1024})});
+    });
+    const auto figures = batches.measure(file, "lz4", fastest.simd, 0, 1);
+    ASSERT_TRUE(figures);
+
+    cli::Report report{"", {1, false}, 0, {}, batches.describe_gpus()};
+    report.files.push_back(
+        {"real", 1, 0, {{fastest, 1, 0, {{1}, {1}}, {}}}, {figures.value_or(cli::BatchFigures{})}});
+    const Json gpu = Json::parse(cli::as_json(report)).at(0).at("gpu");
+    const double page_ns = 1024 + 81'920.0 / static_cast<double>(file.pages.size());
+    EXPECT_EQ(gpu.at("break_even_pages").at("one_thread"), 32);
+    EXPECT_NEAR(gpu.at("compress_gb_per_s"), 4096 / page_ns, 0.01);
+    EXPECT_NEAR(gpu.at("upload_ns"), page_ns / 2, 1);
+    EXPECT_NEAR(gpu.at("download_ns"), page_ns / 8, 1);
+    EXPECT_THAT(cli::as_text(report),
+                ContainsRegex("\n +16 +1.00 +1.00 +0.67\n.*break-even: 32 pages against one"));
+
+    const std::vector<cli::SizeStep> fluke{{1, 9, 9, 1}, {2, 9, 2, 3}};
+    EXPECT_EQ(cli::break_even(fluke, &cli::SizeStep::one_thread_ns), 1U);
+    EXPECT_EQ(cli::break_even(fluke, &cli::SizeStep::all_threads_ns), std::nullopt);
 }
 
 TEST(Report, ShowsRatiosToLiblz4AndATotal) {

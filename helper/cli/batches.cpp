@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/batches.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "batch/cpu_codec.hpp"
+
+namespace trueno::cli {
+namespace {
+
+using zram::Route;
+
+/// An interpreted page takes milliseconds.
+constexpr std::size_t emulated_pages = 16;
+/// For each batch size. Each call takes other pages, which the CPU has not just learnt.
+constexpr std::size_t most_calls = 64;
+
+/// 1, 2, 4 and so on, and `last`.
+std::vector<std::size_t> doublings(std::size_t last) {
+    std::vector<std::size_t> steps;
+    for (std::size_t step = 1; step < last; step *= 2)
+        steps.push_back(step);
+    steps.push_back(last);
+    return steps;
+}
+
+double per_page(std::chrono::nanoseconds time, std::size_t pages) {
+    // Never zero, even under a clock too coarse to see the call: rates divide by it.
+    return std::max(static_cast<double>(time.count()), 1.0) / static_cast<double>(pages);
+}
+
+template <typename Value, typename Key = std::identity>
+Value median(std::vector<Value> values, Key key = {}) {
+    const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+    std::ranges::nth_element(values, middle, {}, key);
+    return *middle;
+}
+
+zram::Report median_report(std::vector<zram::Report> reports) {
+    return median(std::move(reports), [](const auto& report) { return report.timings.elapsed; });
+}
+
+template <typename Pages>
+auto bytes_of(Pages& pages) {
+    return std::span(pages.front().data(), pages.size() * page_size);
+}
+
+/// Pages, and buffers for their round trips.
+class Course {
+public:
+    struct Trip {
+        zram::Report there;
+        zram::Report back;
+    };
+
+    Course(std::string name, std::span<const Page> pages, zram::Settings settings,
+           unsigned repetitions)
+        : name_(std::move(name)), settings_(settings), repetitions_(repetitions),
+          input_(pages.begin(), pages.end()), data_(pages.size()), output_(pages.size()),
+          blocks_(pages.size()) {}
+
+    [[nodiscard]] std::size_t pages() const { return input_.size(); }
+
+    /// Returns whether the GPUs reach all buffers directly.
+    bool register_with(zram::Compressor& compressor) {
+        for (auto* buffer : {&input_, &data_, &output_})
+            registrations_.push_back(compressor.register_memory(bytes_of(*buffer)));
+        return std::ranges::all_of(registrations_, &zram::Registration::direct);
+    }
+
+    /// All pages as one batch, once.
+    Trip travel(zram::Compressor& compressor, Route route) {
+        settings_.route = route;
+        Trip trip;
+        trip.there = compressor.compress(bytes_of(input_), bytes_of(data_), blocks_, settings_);
+        // No byte that a decoder leaves alone can pass for the page's.
+        for (std::size_t index = 0; index < pages(); ++index)
+            std::ranges::transform(input_[index], output_[index].begin(), std::bit_not{});
+        trip.back = compressor.decompress(bytes_of(data_), blocks_, bytes_of(output_), settings_);
+        if (std::memcmp(output_.data(), input_.data(), pages() * page_size) != 0)
+            throw std::runtime_error(fmt::format("{}: {} by {} did not give back its pages", name_,
+                                                 name_of(settings_.codec), name_of(route)));
+        return trip;
+    }
+
+    /// After a first trip, in which the library learns its speeds.
+    Trip median_trip(zram::Compressor& compressor, Route route) {
+        travel(compressor, route);
+        std::vector<zram::Report> there;
+        std::vector<zram::Report> back;
+        while (there.size() < repetitions_) {
+            const Trip trip = travel(compressor, route);
+            there.push_back(trip.there);
+            back.push_back(trip.back);
+        }
+        return {median_report(std::move(there)), median_report(std::move(back))};
+    }
+
+    [[nodiscard]] Pace pace_of(const Trip& trip) const {
+        return {per_page(trip.there.timings.elapsed, pages()),
+                per_page(trip.back.timings.elapsed, pages())};
+    }
+
+    /// The time for a page when they are compressed `size` at a time.
+    double in_batches_of(std::size_t size, zram::Compressor& compressor, Route route) {
+        settings_.route = route;
+        const std::size_t calls = std::min(pages() / size, most_calls);
+        std::vector<double> passes;
+        while (passes.size() < repetitions_) {
+            std::chrono::nanoseconds sum{};
+            for (std::size_t call = 0; call < calls; ++call) {
+                const std::size_t first =
+                    call * (pages() - size) / std::max<std::size_t>(calls - 1, 1);
+                const auto part = [&](auto& buffer) {
+                    return bytes_of(buffer).subspan(first * page_size, size * page_size);
+                };
+                const auto blocks = std::span(blocks_).subspan(first, size);
+                sum += compressor.compress(part(input_), part(data_), blocks, settings_)
+                           .timings.elapsed;
+            }
+            passes.push_back(per_page(sum, calls * size));
+        }
+        return median(std::move(passes));
+    }
+
+private:
+    std::string name_;
+    zram::Settings settings_;
+    unsigned repetitions_;
+    std::vector<Page> input_; ///< a copy, since not every GPU can register memory as read-only
+    std::vector<Page> data_;
+    std::vector<Page> output_;
+    std::vector<zram::Block> blocks_;
+    std::vector<zram::Registration> registrations_; ///< last, so as to end before the buffers
+};
+
+GpuFigures on_gpus(Course& course, zram::Compressor& compressor) {
+    GpuSpeed speed;
+    speed.dma = course.register_with(compressor);
+    const Course::Trip alone = course.median_trip(compressor, Route::gpu);
+    speed.alone = course.pace_of(alone);
+    speed.upload_ns = per_page(alone.there.timings.upload, course.pages());
+    speed.kernel_ns = per_page(alone.there.timings.kernel, course.pages());
+    speed.download_ns = per_page(alone.there.timings.download, course.pages());
+    speed.with_cpu = course.pace_of(course.median_trip(compressor, Route::hybrid));
+    for (const std::size_t size : doublings(course.pages()))
+        speed.sizes.push_back({size, course.in_batches_of(size, compressor, Route::simd),
+                               course.in_batches_of(size, compressor, Route::threads),
+                               course.in_batches_of(size, compressor, Route::gpu)});
+    return {"", course.pages(), alone.there.compressed_bytes, speed};
+}
+
+GpuFigures on_emulator(const PageFile& file, zram::Settings settings,
+                       zram::Compressor& compressor) {
+    std::vector<Page> sample(std::min(emulated_pages, file.pages.size()));
+    for (std::size_t index = 0; index < sample.size(); ++index)
+        sample[index] = file.pages[index * file.pages.size() / sample.size()];
+    Course course(file.name, sample, settings, 1);
+    return {"", sample.size(), course.travel(compressor, Route::gpu).there.compressed_bytes, {}};
+}
+
+std::string names_of(const std::vector<zram::Gpu>& gpus) {
+    std::string names;
+    for (const zram::Gpu& gpu : gpus)
+        names.append(names.empty() ? "" : " + ").append(gpu.name);
+    return names;
+}
+
+/// A GPU that fails must not have the CPU's figures passed off as its own.
+zram::Options for_measuring(zram::Options options) {
+    options.verify = false;
+    options.fall_back = false;
+    return options;
+}
+
+std::optional<zram::Codec> library_codec(const std::string& name, const std::string& simd) {
+    for (const auto& [codec, ours] :
+         {std::pair(zram::Codec::lz4, &tz_lz4), std::pair(zram::Codec::stencil, &tz_stencil),
+          std::pair(zram::Codec::adaptive, &tz_adaptive)})
+        if (name == ours->name && simd == tz_simd_names[best_simd(*ours)])
+            return codec;
+    return std::nullopt;
+}
+
+} // namespace
+
+std::optional<std::size_t> break_even(std::span<const SizeStep> sizes, double SizeStep::*rival) {
+    std::optional<std::size_t> pages;
+    for (auto step = sizes.rbegin(); step != sizes.rend() && step->gpu_ns < (*step).*rival; ++step)
+        pages = step->pages;
+    return pages;
+}
+
+BatchBench::BatchBench(zram::Options options, Factory factory)
+    : factory_(std::move(factory)), whole_(factory_(for_measuring(std::move(options)))) {}
+
+std::string BatchBench::describe_gpus() const {
+    std::string text = whole_.gpus().empty() ? "none" : names_of(whole_.gpus());
+    for (const std::string& warning : whole_.warnings())
+        text.append("; ").append(warning);
+    return text;
+}
+
+std::optional<BatchFigures> BatchBench::measure(const PageFile& file, const std::string& codec,
+                                                const std::string& simd, int level,
+                                                unsigned repetitions) {
+    const auto id = library_codec(codec, simd);
+    if (!id)
+        return std::nullopt;
+    const zram::Settings settings{.codec = *id, .level = level};
+    Course course(file.name, file.pages, settings, repetitions);
+    BatchFigures figures{codec, simd, {}, {}};
+
+    for (const std::size_t threads : doublings(whole_.threads())) {
+        zram::Options options;
+        options.threads = threads;
+        options.gpu_use = zram::GpuUse::never;
+        zram::Compressor compressor = factory_(options);
+        figures.scaling.push_back(
+            {options.threads, course.pace_of(course.median_trip(compressor, Route::threads))});
+    }
+
+    std::vector<zram::Gpu> gpus = whole_.gpus();
+    std::erase_if(gpus, [&](const auto& gpu) { return std::ranges::count(gpu.codecs, *id) == 0; });
+    if (!gpus.empty()) {
+        figures.gpu = std::ranges::any_of(gpus, &zram::Gpu::emulated)
+                          ? on_emulator(file, settings, whole_)
+                          : on_gpus(course, whole_);
+        figures.gpu->name = names_of(gpus);
+    }
+    return figures;
+}
+
+} // namespace trueno::cli
