@@ -23,6 +23,7 @@
 #endif
 
 #include <linux/blkdev.h>
+#include <linux/crc32.h>
 #include <linux/highmem.h>
 #include <linux/mm.h>
 #include <linux/scatterlist.h>
@@ -105,6 +106,44 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #elif defined(CONFIG_ARM64)
 #define kernel_fpu_begin	kernel_neon_begin
 #define kernel_fpu_end		kernel_neon_end
+#endif
+
+/* The libraries */
+
+/* Before 6.15, crc32c() is another function, which needs a module of the crypto API. */
+#if TZ_HAVE_CRC32C_LE
+#define tz_crc32c __crc32c_le
+#else
+#define tz_crc32c crc32c
+#endif
+
+/* Before 6.12. */
+#if !TZ_EXPORTS_LZ4_resetStreamHC
+#include <linux/lz4.h>
+
+static inline void tz_lz4hc_reset(LZ4_streamHC_t *stream, int level)
+{
+	memset(stream, 0, sizeof(*stream));
+	stream->internal_donotuse.compressionLevel = level;
+}
+
+#define LZ4_resetStreamHC tz_lz4hc_reset
+#endif
+
+/* Before 6.12, zstd takes no dictionary. None can be created, so none is ever used. */
+#if !TZ_HAVE_ZSTD_DICT
+#include <linux/zstd.h>
+
+#define zstd_cdict				ZSTD_CDict
+#define zstd_ddict				ZSTD_DDict
+#define zstd_custom_mem				ZSTD_customMem
+#define zstd_get_cparams(level, size, dict_size) (zstd_get_params(level, size).cParams)
+#define zstd_create_cdict_byreference(dict, size, parameters, memory) ((void)(memory), NULL)
+#define zstd_create_ddict_byreference(dict, size, memory) ((void)(memory), NULL)
+#define zstd_free_cdict(dict)			((void)(dict))
+#define zstd_free_ddict(dict)			((void)(dict))
+#define zstd_compress_using_cdict(...)		((size_t)-ZSTD_error_dictionary_wrong)
+#define zstd_decompress_using_ddict(...)	((size_t)-ZSTD_error_dictionary_wrong)
 #endif
 
 /* The block layer */
@@ -191,6 +230,14 @@ static inline struct gendisk *tz_alloc_memory_disk(struct queue_limits *limits)
 /* Before 6.3. */
 #ifndef CONFIG_ZSMALLOC_CHAIN_SIZE
 #define CONFIG_ZSMALLOC_CHAIN_SIZE 4
+#endif
+
+/* Before 6.2. This tells apart some classes that zsmalloc merges, which costs only a copy. */
+#if !TZ_HAVE_ZS_CLASS_INDEX
+static inline unsigned int zs_lookup_class_index(struct zs_pool *pool, unsigned int size)
+{
+	return DIV_ROUND_UP(size + sizeof(unsigned long), PAGE_SIZE / 256);
+}
 #endif
 
 /* From 6.16. */

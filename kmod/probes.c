@@ -86,6 +86,21 @@ OPTIONAL(zs_obj_read_sg_begin,
 	 void (struct zs_pool *, unsigned long, struct scatterlist *, size_t));
 #endif
 
+#ifdef PROBE_ZS_CLASS_INDEX
+#include <linux/zsmalloc.h>
+OPTIONAL(zs_lookup_class_index, unsigned int (struct zs_pool *, unsigned int));
+#endif
+
+#ifdef PROBE_ZSTD_DICT
+#include <linux/zstd.h>
+PRESENT(zstd_create_cdict_byreference);
+#endif
+
+#ifdef PROBE_CRC32C_LE
+#include <linux/crc32.h>
+PRESENT(__crc32c_le);
+#endif
+
 #ifdef PROBE_DFL_WQ
 #include <linux/workqueue.h>
 OPTIONAL(system_dfl_wq, struct workqueue_struct *);

@@ -6,6 +6,8 @@
 # stops. TRUENO_WITHOUT lists probes to answer no, to test a fallback on a kernel that has both.
 
 probes := $(shell sed -n 's/^.ifdef PROBE_//p' $(src)/probes.c)
+# Headers declare these even where modules cannot have them. Each gets a TZ_EXPORTS_name.
+probed-exports := LZ4_resetStreamHC
 probe-answers := $(probes:%=probed/%.h)
 
 ifneq ($(filter-out $(probes),$(TRUENO_WITHOUT)),)
@@ -30,9 +32,12 @@ $(addprefix $(obj)/,$(probe-answers)): $(obj)/probed/%.h: $(src)/probes.c FORCE
 	$(call if_changed_dep,probe)
 
 # Left alone when no answer changes, so that nothing is compiled again.
-filechk_probed = cat $(real-prereqs)
+filechk_probed = cat $(filter %.h,$^); \
+	for name in $(probed-exports); do \
+		echo "$(pound)define TZ_EXPORTS_$$name $$(grep -cw $$name $<)"; \
+	done
 
-$(obj)/probed.h: $(addprefix $(obj)/,$(probe-answers)) FORCE
+$(obj)/probed.h: $(objtree)/Module.symvers $(addprefix $(obj)/,$(probe-answers)) FORCE
 	$(call filechk,probed)
 
 targets += $(probe-answers)
