@@ -17,8 +17,9 @@ inline constexpr std::uint32_t page_bytes = 4096;
 /// The unit in which kernels move data to and from global memory.
 inline constexpr std::uint32_t granule = 16;
 
-/// No LZ4 block that decodes to one page is longer.
-inline constexpr std::uint32_t longest_block = page_bytes + 64;
+/// No codec's valid block is longer, in whole granules. Compressors write at most a page, but
+/// decompressors take all that the formats allow.
+inline constexpr std::uint32_t longest_block = 4544;
 
 /// A compressed page in a data buffer. It starts at a granule, and owns the rest of its last one.
 struct alignas(8) Block {
@@ -50,10 +51,9 @@ struct Codec {
 /// A codec's index here is its id.
 inline constexpr std::array codecs{
     Codec{0, "lz4", "trueno_lz4_compress", "trueno_lz4_decompress"},
+    Codec{1, "stencil", "trueno_stencil_compress", "trueno_stencil_decompress"},
+    Codec{2, "adaptive", "trueno_adaptive_compress", "trueno_adaptive_decompress"},
 };
-
-inline constexpr const char* lz4_compress = codecs[0].compress;
-inline constexpr const char* lz4_decompress = codecs[0].decompress;
 
 /// The oldest compute capability that runs the PTX, as major * 10 + minor.
 inline constexpr int oldest_gpu = 75;

@@ -2,7 +2,8 @@
 // Writes up to 32 LZ4 sequences at once, one for each lane.
 #pragma once
 
-#include "kernels/lz4_search.cuh"
+#include "kernels/lz4_format.cuh"
+#include "kernels/padded_page.cuh"
 
 namespace trueno::kernels::lz4 {
 
@@ -22,7 +23,7 @@ inline constexpr u32 few_literals = 12;
 /// literals.
 __device__ inline u32 earliest_start(const PaddedPage& page, const Sequence& sequence) {
     const u32 source = sequence.start - sequence.offset;
-    const u32 equal = __clz(page.word(sequence.start, 1) ^ page.word(source, 1));
+    const u32 equal = __clz(page.word_before(sequence.start) ^ page.word_before(source));
     return sequence.start - min(equal / 8, min(source, sequence.start - sequence.anchor));
 }
 
@@ -45,15 +46,19 @@ __device__ inline u32 write_length(u8* out, u32 at, u32 length) {
 /// All lanes, each with a run of its own, which may be empty.
 __device__ inline void copy_literals(u8* out, u32 to, const u8* page, u32 from, u32 count) {
     if (count <= few_literals) {
-#pragma unroll 1
-        for (u32 i = 0; i < count; ++i)
-            out[to + i] = page[from + i];
+#pragma unroll
+        for (u32 i = 0; i < few_literals; ++i) {
+            if (i == count)
+                break;
+            (out + to)[i] = (page + from)[i];
+        }
     }
-    for (u32 rest = __ballot_sync(all_lanes, count > few_literals); rest != 0; rest &= rest - 1) {
-        const u32 owner = lowest_bit(rest);
-        const u32 its_to = __shfl_sync(all_lanes, to, owner);
-        const u32 its_from = __shfl_sync(all_lanes, from, owner);
-        copy_bytes(out + its_to, page + its_from, __shfl_sync(all_lanes, count, owner));
+    for (u32 rest = __ballot_sync(all_lanes, count > few_literals); rest != 0;) {
+        const u32 owner = highest_bit(rest);
+        rest ^= 1U << owner;
+        const u32 its_to = shuffle(to, owner);
+        const u32 its_from = shuffle(from, owner);
+        copy_bytes(out + its_to, page + its_from, shuffle(count, owner));
     }
 }
 
@@ -72,7 +77,7 @@ __device__ inline u32 emit(const PaddedPage& page, Sequence sequence, u32 count,
     const u32 bytes = (present ? 1 : 0) + length_bytes(literals) + literals + (has_match ? 2 : 0) +
                       length_bytes(match);
     const u32 end = size + inclusive_sum(bytes);
-    const u32 new_size = __shfl_sync(all_lanes, end, warp_size - 1);
+    const u32 new_size = of_last_lane(end);
     if (new_size > room)
         return new_size;
 

@@ -7,43 +7,9 @@
 #pragma once
 
 #include "kernels/lz4_format.cuh"
+#include "kernels/padded_page.cuh"
 
 namespace trueno::kernels::lz4 {
-
-/// A page in shared memory, between zeros that let words be read a little past either end.
-struct alignas(granule) PaddedPage {
-    static constexpr u32 margin = 2 * granule;
-    u32 words[(margin + page_bytes + margin) / 4];
-
-    /// All lanes; readable after a __syncwarp().
-    __device__ void load(const u8* page) {
-        clear<margin>(words);
-        copy_page(words + margin / 4, page);
-        clear<margin>(words + (margin + page_bytes) / 4);
-    }
-
-    __device__ const u8* bytes() const { return reinterpret_cast<const u8*>(words) + margin; }
-
-    /// The words from byte `at` on, less `back` words. A GPU faults on a misaligned load, so this
-    /// joins aligned ones; the shift counts modulo 32.
-    template <u32 Count>
-    __device__ void read(u32 (&text)[Count], u32 at, u32 back = 0) const {
-        const u32* aligned = words + margin / 4 + at / 4 - back;
-        u32 low = aligned[0];
-#pragma unroll
-        for (u32 i = 0; i < Count; ++i) {
-            const u32 high = aligned[i + 1];
-            text[i] = __funnelshift_r(low, high, at * 8);
-            low = high;
-        }
-    }
-
-    __device__ u32 word(u32 at, u32 back = 0) const {
-        u32 text[1];
-        read(text, at, back);
-        return text[0];
-    }
-};
 
 /// An entry is a rank above a tag, which is the low bits of the hash. Lanes that want the same
 /// slot settle it with an atomic maximum, which has one outcome in any order and so keeps the
@@ -60,10 +26,23 @@ struct alignas(granule) Tables {
     u32 of15[512];
 
     __device__ static u32 entry(u32 position, u32 hash) {
-        return (position ^ (warp_size - 1)) << tag_bits | (hash & tag_mask);
+        return blend(tag_mask, hash, (position ^ (warp_size - 1)) << tag_bits);
     }
     __device__ static u32 position(u32 entry) { return entry >> tag_bits ^ (warp_size - 1); }
-    __device__ static bool hits(u32 entry, u32 hash) { return ((entry ^ hash) & tag_mask) == 0; }
+    __device__ static bool hits(u32 entry, u32 hash) { return agree(tag_mask, entry, hash); }
+
+    /// All lanes. An atomic maximum, by each lane whose hash differs from that of the one below:
+    /// in a run of one byte, all would queue for a slot that only the first can win. This is in
+    /// assembly to predicate it, where nvcc would branch.
+    __device__ static void offer(u32* slot, u32 entry, u32 hash) {
+        asm volatile("{ .reg .pred repeats; .reg .b32 below;\n\t"
+                     "shfl.sync.up.b32 below|repeats, %2, 1, 0, -1;\n\t"
+                     "setp.eq.and.b32 repeats, below, %2, repeats;\n\t"
+                     "@!repeats red.shared.max.u32 [%0], %1; }" ::"r"(
+                         static_cast<u32>(__cvta_generic_to_shared(slot))),
+                     "r"(entry), "r"(hash)
+                     : "memory");
+    }
 
     template <u32 Size>
     __device__ static u32* slot(u32 (&table)[Size], u32 hash) {
@@ -94,44 +73,45 @@ __device__ inline u32 find_candidate(Tables& tables, const u32 (&text)[probe_wor
                                        Tables::slot(tables.of7, hash7),
                                        Tables::slot(tables.of15, hash15)};
 
+    u32 entries[Tables::count];
     u32 before[Tables::count];
 #pragma unroll
-    for (u32 t = 0; t < Tables::count; ++t)
+    for (u32 t = 0; t < Tables::count; ++t) {
+        entries[t] = Tables::entry(position, hashes[t]);
         before[t] = *slots[t];
+    }
     __syncwarp(); // this window's reads, and the last one's, come before the writes
 
 #pragma unroll
-    for (u32 t = 0; t < Tables::count; ++t) {
-        // In a run of one byte all lanes would queue for a slot that only the first can win.
-        const u32 neighbour = __shfl_up_sync(all_lanes, hashes[t], 1);
-        if (lane() == 0 || neighbour != hashes[t])
-            atomicMax(slots[t], Tables::entry(position, hashes[t]));
-    }
+    for (u32 t = 0; t < Tables::count; ++t)
+        Tables::offer(slots[t], entries[t], hashes[t]);
     __syncwarp(); // the writes come before the reads below and in the next window
 
-    // Each hit replaces the last: longer strings win, and then nearer ones.
-    u32 candidate = position;
+    // Each hit replaces the last, so longer strings win. A lane that won its slot looks at what it
+    // displaced, and any other at the winner.
+    u32 candidate = entries[0];
 #pragma unroll
     for (u32 t = 0; t < Tables::count; ++t) {
         const u32 after = *slots[t];
-        if (Tables::hits(before[t], hashes[t]))
-            candidate = Tables::position(before[t]);
-        if (Tables::hits(after, hashes[t]) && Tables::position(after) < position)
-            candidate = Tables::position(after);
+        const u32 other = after == entries[t] ? before[t] : after;
+        if (Tables::hits(other, hashes[t]))
+            candidate = other;
     }
-    return candidate;
+    return Tables::position(candidate);
 }
 
-/// All lanes, each at its own `position` in one window. The length is at most probe_bytes.
-__device__ inline Match find_match(const PaddedPage& page, Tables& tables, u32 position) {
+/// All lanes, each at its own position in the window at `base`. The length is at most probe_bytes,
+/// and may take the match past last_match_end.
+__device__ inline Match find_match(const PaddedPage& page, Tables& tables, u32 base) {
+    const u32 position = base + lane();
     u32 text[probe_words];
-    page.read(text, position);
+    page.read(text, lane(), base);
     const u32 candidate = find_candidate(tables, text, position);
     u32 source[probe_words];
     page.read(source, candidate);
 
-    // Backwards, so that the first word that differs has the last say. Where none does, the count
-    // of leading zeros below is 32: the whole of the last word.
+    // Backwards, so that the first word that differs has the last say. Where none does, the
+    // lowest bit below is 32: the whole of the last word.
     u32 length = probe_bytes - 4;
     u32 difference = text[probe_words - 1] ^ source[probe_words - 1];
 #pragma unroll
@@ -142,33 +122,32 @@ __device__ inline Match find_match(const PaddedPage& page, Tables& tables, u32 p
             length = 4 * i;
         }
     }
-    length += static_cast<u32>(__clz(__brev(difference))) / 8;
+    length += lowest_bit(difference) / 8;
 
     const bool allowed = candidate < position && position <= last_match_start;
-    return {position - candidate, allowed ? min(length, last_match_end - position) : 0};
+    return {position - candidate, allowed ? length : 0};
 }
 
 /// All lanes, on one match that holds up to `end`. Returns where it really ends.
 __device__ inline u32 extend_match(const PaddedPage& page, u32 end, u32 offset) {
-    for (;; end += 4 * warp_size) {
-        const u32 at = end + 4 * lane();
-        const u32 difference = at < last_match_end ? page.word(at) ^ page.word(at - offset) : 1;
-        const u32 differing = __ballot_sync(all_lanes, difference != 0);
-        if (differing != 0) {
-            const u32 first = lowest_bit(differing);
-            const u32 bit = lowest_bit(__shfl_sync(all_lanes, difference, first));
-            return min(end + 4 * first + bit / 8, last_match_end);
-        }
+#pragma unroll 1
+    for (; end < last_match_end; end += warp_size) {
+        // The page's margin takes the reads past its end.
+        const u8* mine = page.bytes() + end + lane();
+        const u32 differing = __ballot_sync(all_lanes, *mine != *(mine - offset));
+        if (differing != 0)
+            return min(end + lowest_bit(differing), last_match_end);
     }
+    return last_match_end;
 }
 
-/// All lanes. Returns those whose match is worth taking: one that the next two positions do not
-/// beat by more than the literals that waiting for them costs.
+/// All lanes. Returns those whose match is worth taking: neither of the next two positions has a
+/// longer one.
 __device__ inline u32 worthwhile_lanes(u32 length) {
     // At the end of the window a shuffle gives a lane its own length, which does not beat it.
-    const u32 next = __shfl_down_sync(all_lanes, length, 1);
-    const u32 second = __shfl_down_sync(all_lanes, length, 2);
-    return __ballot_sync(all_lanes, length >= min_match && next <= length && second <= length + 1);
+    const u32 next = shuffle_down<1>(length);
+    const u32 second = shuffle_down<2>(length);
+    return __ballot_sync(all_lanes, length >= max(max(next, second), min_match));
 }
 
 } // namespace trueno::kernels::lz4

@@ -6,12 +6,10 @@
 // that another has touched, a __syncwarp() lies between. Votes and shuffles order no memory.
 #pragma once
 
+#include "kernels/bits.cuh"
 #include "kernels/kernels.hpp"
 
 namespace trueno::kernels {
-
-using u8 = std::uint8_t;
-using u32 = std::uint32_t;
 
 inline constexpr u32 all_lanes = 0xffffffff;
 
@@ -19,9 +17,52 @@ __device__ inline u32 lane() {
     return threadIdx.x;
 }
 
-/// The index of the lowest set bit; `bits` is not 0. Any lane may call this alone.
-__device__ inline u32 lowest_bit(u32 bits) {
-    return __clz(__brev(bits));
+/// Whether `lanes` has this lane's bit. Any lane may call this alone.
+__device__ inline bool among(u32 lanes) {
+    return (lanes & 1U << lane()) != 0;
+}
+
+/// How many of `lanes` are below this one. Any lane may call this alone.
+__device__ inline u32 rank_in(u32 lanes) {
+    return __popc(lanes & ~(all_lanes << lane()));
+}
+
+// Shuffles. The intrinsics would load each constant into a register first.
+
+/// The `value` of lane `source` modulo 32, which may differ by lane.
+__device__ inline u32 shuffle(u32 value, u32 source) {
+    u32 theirs;
+    asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"(theirs) : "r"(value), "r"(source));
+    return theirs;
+}
+
+/// The `value` of the lane `Distance` below, or this lane's own if there is none.
+template <u32 Distance>
+__device__ inline u32 shuffle_up(u32 value) {
+    u32 theirs;
+    asm volatile("shfl.sync.up.b32 %0, %1, %2, 0, -1;" : "=r"(theirs) : "r"(value), "n"(Distance));
+    return theirs;
+}
+
+/// The same for the lane above.
+template <u32 Distance>
+__device__ inline u32 shuffle_down(u32 value) {
+    u32 theirs;
+    asm volatile("shfl.sync.down.b32 %0, %1, %2, 31, -1;"
+                 : "=r"(theirs)
+                 : "r"(value), "n"(Distance));
+    return theirs;
+}
+
+/// The last lane's `value`.
+__device__ inline u32 of_last_lane(u32 value) {
+    return shuffle(value, warp_size - 1);
+}
+
+/// The `value` of the lane below; in lane 0, `first`.
+__device__ inline u32 of_lane_below(u32 value, u32 first) {
+    const u32 below = shuffle_up<1>(value);
+    return lane() == 0 ? first : below;
 }
 
 /// How many granules hold `bytes`. Any lane may call this alone.
@@ -29,15 +70,28 @@ __device__ inline u32 granules(u32 bytes) {
     return (bytes + granule - 1) / granule;
 }
 
-/// The sum of `value`, which differs by lane, over this lane and those below it.
-__device__ inline u32 inclusive_sum(u32 value) {
-#pragma unroll
-    for (u32 distance = 1; distance < warp_size; distance *= 2) {
-        const u32 below = __shfl_up_sync(all_lanes, value, distance);
-        if (lane() >= distance)
-            value += below;
+/// `value`, which differs by lane, combined over this lane and those below it.
+template <u32 Distance = 1, typename Combine>
+__device__ inline u32 scan(u32 value, Combine combine) {
+    if constexpr (Distance == warp_size) {
+        return value;
+    } else {
+        const u32 below = shuffle_up<Distance>(value);
+        return scan<2 * Distance>(lane() < Distance ? value : combine(value, below), combine);
     }
-    return value;
+}
+
+__device__ inline u32 inclusive_sum(u32 value) {
+    return scan(value, [](u32 a, u32 b) { return a + b; });
+}
+
+__device__ inline u32 inclusive_xor(u32 value) {
+    return scan(value, [](u32 a, u32 b) { return a ^ b; });
+}
+
+/// The sum of `value` over all lanes.
+__device__ inline u32 warp_sum(u32 value) {
+    return of_last_lane(inclusive_sum(value));
 }
 
 /// Coalesced. Both pointers are aligned to a granule.

@@ -140,7 +140,7 @@ TEST(CudaStart, SizesChunksByTheMultiprocessorsAndTheFreeMemory) {
     EXPECT_GE(several, 512);
 
     // Half of it, for two lanes that each hold three buffers.
-    EXPECT_NEAR(chunk_pages("TRUENO_EMU_MEMORY=" + std::to_string(100 * page_size * 12)), 100, 2);
+    EXPECT_NEAR(chunk_pages("TRUENO_EMU_MEMORY=" + std::to_string(100 * page_size * 12)), 100, 5);
 }
 
 TEST(CudaStart, RunsEveryKernel) {

@@ -10,7 +10,11 @@ if(NOT TRUENO_CUDA_ROOT)
 endif()
 
 trueno_test(gpu_test
-  SOURCES kernel_test.cpp program_test.cpp
+  SOURCES program_test.cpp
   LIBRARIES trueno_gpu_check trueno_test_emulated trueno_test_support PkgConfig::LZ4)
 target_compile_definitions(gpu_test PRIVATE TRUENO_PTXAS="${TRUENO_CUDA_ROOT}/bin/ptxas")
 add_dependencies(gpu_test gpu-check trueno_emu_cuda)
+
+trueno_test(kernel_test
+  SOURCES kernel_test.cpp interpreted.cpp
+  LIBRARIES trueno_kernels trueno_ptx trueno_codec trueno_test_support PkgConfig::LZ4)

@@ -1,47 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The shipped PTX, emulated, against liblz4 and our CPU codec. A stray access fails the launch.
-#include <gmock/gmock.h>
+// The shipped PTX, interpreted, against the CPU codecs and liblz4.
+#include <iostream>
+#include <ranges>
+
+#include <gtest/gtest.h>
 #include <lz4.h>
 #include <lz4hc.h>
 
-#include "gpu-check/bare_kernels.hpp"
-#include "gpu-check/checks.hpp"
-#include "gpu-check/throughput.hpp"
-#include "gpu/emulated.hpp"
-#include "support/corpus.hpp"
-#include "support/patterns.hpp"
+#include "codec/stencil_reference.hpp"
+#include "gpu/interpreted.hpp"
+#include "trueno_zram_ring.h"
+
+namespace trueno::kernels {
+
+std::ostream& operator<<(std::ostream& out, const Codec& codec) {
+    return out << codec.name;
+}
+
+} // namespace trueno::kernels
 
 namespace trueno::test {
 namespace {
 
-using namespace gpu_check;
-using View = std::span<const std::uint8_t>;
+using Decoded = InterpretedCodec::Decoded;
 
-constexpr std::uint64_t seed = 20260;
+constexpr const kernels::Codec& lz4_kernels = kernels::codecs[TRUENO_CODEC_LZ4];
+constexpr const kernels::Codec& stencil_kernels = kernels::codecs[TRUENO_CODEC_STENCIL];
+constexpr const kernels::Codec& adaptive_kernels = kernels::codecs[TRUENO_CODEC_ADAPTIVE];
 
-/// `count` pages from all over the corpus. The sets alternate there, so short runs mix them.
-Bytes real_pages(std::size_t count) {
-    constexpr std::size_t run = 10;
-    const View all = corpus();
-    Bytes pages;
-    for (std::size_t i = 0; i < count; ++i) {
-        const std::size_t index = (i - i % run) * page_count(all) / count + i % run;
-        const View page = page_at(all, index % page_count(all));
-        pages.insert(pages.end(), page.begin(), page.end());
-    }
-    return pages;
+void append(Bytes& pages, View more) {
+    pages.insert(pages.end(), more.begin(), more.end());
 }
 
+/// At most `count` pages from all over `pages`. Memory has periods, so the stride is uneven.
+Bytes spread_over(View pages, std::size_t count) {
+    const std::size_t total = page_count(pages);
+    count = std::min(count, total);
+    Random random(1);
+    Bytes sample;
+    for (std::size_t i = 0; i < count; ++i)
+        append(sample, page_at(pages, i * total / count + random() % (total / count)));
+    return sample;
+}
+
+/// Rows that each differ from the words `distance` before them in the bytes of random masks.
+Page rows_page(std::size_t distance, Random& random) {
+    Page page = random_page(random());
+    const auto density = 1 + random() % 8;
+    for (std::size_t word = distance; word < page_bytes / 8; ++word) {
+        const auto mask = random() % density == 0 ? random() : 0;
+        for (std::size_t byte = 0; byte < 8; ++byte)
+            if ((mask >> byte & 1) == 0)
+                page[8 * word + byte] = page[8 * (word - distance) + byte];
+    }
+    return page;
+}
+
+/// Real pages, LZ4's corners and stencil's, `each` of each.
 Bytes mixed_pages(std::size_t each) {
-    std::mt19937 random(seed);
-    Bytes pages = real_pages(each);
-    for (const Bytes& more : {sample_patterns(seed, each), edge_pages(each, random)})
-        pages.insert(pages.end(), more.begin(), more.end());
+    Random random(seed());
+    Bytes pages = spread_over(corpus(), each);
+    append(pages, sample_patterns(seed(), each));
+    for (std::size_t i = 0; i < each; ++i)
+        append(pages, rows_page(1 + random() % 260, random));
+    append(pages, Page{});
     return pages;
 }
 
 Bytes liblz4_compress(View input, bool high = false) {
-    Bytes block(2 * page_size);
+    Bytes block(2 * page_bytes);
     const auto* from = reinterpret_cast<const char*>(input.data());
     auto* to = reinterpret_cast<char*>(block.data());
     const int size = static_cast<int>(input.size());
@@ -51,17 +78,272 @@ Bytes liblz4_compress(View input, bool high = false) {
     return block;
 }
 
-std::optional<Bytes> liblz4_decode(View block) {
-    Bytes page(page_size);
+/// By decoders that share nothing with the product.
+std::optional<Page> decode_by_peer(View block) {
+    if (block[0] < TZ_FIRST_LZ4_TOKEN)
+        return stencil::decode(block);
+    Page page;
     if (LZ4_decompress_safe(reinterpret_cast<const char*>(block.data()),
                             reinterpret_cast<char*>(page.data()), static_cast<int>(block.size()),
-                            page_size) != page_size)
+                            page_bytes) != page_bytes)
         return std::nullopt;
     return page;
 }
 
-bool is_page(const std::optional<Bytes>& decoded, View page) {
+const tz_variant& cpu_twin(const kernels::Codec& codec) {
+    for (const tz_codec* twin : codecs)
+        if (std::string_view(twin->name) == codec.name)
+            return *twin->variants[TZ_SIMD_SCALAR];
+    throw std::invalid_argument("no CPU codec has that name");
+}
+
+Bytes compress_on_cpu(const kernels::Codec& codec, View page, int level = 0) {
+    alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
+    Bytes block(TZ_COMPRESS_BOUND);
+    block.resize(
+        cpu_twin(codec).compress(page.data(), block.data(), block.size(), level, scratch.data()));
+    return block;
+}
+
+std::optional<Page> decode_on_cpu(const kernels::Codec& codec, View block) {
+    Page page;
+    if (!cpu_twin(codec).decompress(block.data(), block.size(), page.data()))
+        return std::nullopt;
+    return page;
+}
+
+bool is_page(const std::optional<Page>& decoded, View page) {
     return decoded && std::ranges::equal(*decoded, page);
+}
+
+/// What a page takes in the driver: all of it, if it has no block.
+double stored_size(const Bytes& block) {
+    return static_cast<double>(block.empty() ? page_bytes : std::min(block.size(), page_bytes));
+}
+
+/// Every block that the kernel writes for `pages` is right, by every decoder. Returns them.
+std::vector<Bytes> expect_round_trip(const kernels::Codec& codec, View pages) {
+    InterpretedCodec gpu(codec);
+    std::vector<Bytes> blocks = gpu.compress(pages);
+    const Decoded decoded = gpu.decompress(blocks);
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+        if (blocks[i].empty())
+            continue;
+        const View page = page_at(pages, i);
+        EXPECT_TRUE(is_page(decode_by_peer(blocks[i]), page)) << "page " << i;
+        EXPECT_TRUE(is_page(decode_on_cpu(codec, blocks[i]), page)) << "page " << i;
+        EXPECT_TRUE(is_page(decoded[i], page)) << "page " << i;
+    }
+    return blocks;
+}
+
+/// The kernel and the CPU decoder say the same of each block. Returns how many they accepted.
+std::size_t expect_same_verdicts(const kernels::Codec& codec, std::span<const Bytes> blocks) {
+    const Decoded decoded = InterpretedCodec(codec).decompress(blocks);
+    for (std::size_t i = 0; i < blocks.size(); ++i)
+        EXPECT_TRUE(decoded[i] == decode_on_cpu(codec, blocks[i])) << "block " << i;
+    return blocks.size() - std::ranges::count(decoded, std::optional<Page>());
+}
+
+class EveryKernel : public testing::TestWithParam<kernels::Codec> {
+protected:
+    testing::ScopedTrace trace{__FILE__, __LINE__, "TRUENO_SEED=" + std::to_string(seed())};
+    Random random{seed()};
+    const kernels::Codec& codec = GetParam();
+    InterpretedCodec gpu{codec};
+};
+
+INSTANTIATE_TEST_SUITE_P(, EveryKernel, testing::ValuesIn(kernels::codecs),
+                         testing::PrintToStringParamName());
+
+TEST_P(EveryKernel, IsListedAtItsId) {
+    EXPECT_STREQ(kernels::codecs.at(codec.id).name, codec.name);
+}
+
+TEST_P(EveryKernel, WritesWhatEveryDecoderReads) {
+    Bytes pages = mixed_pages(120);
+    for (const Pattern& pattern : end_patterns(seed()))
+        append(pages, pattern.page);
+
+    const std::vector<Bytes> blocks = expect_round_trip(codec, pages);
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+        if (blocks[i].empty()) {
+            EXPECT_GT(stored_size(compress_on_cpu(codec, page_at(pages, i))), page_bytes * 0.9)
+                << "page " << i << " got no block";
+        }
+    }
+}
+
+TEST_P(EveryKernel, WritesABlockThatDependsOnItsPageAlone) {
+    const Bytes pages = mixed_pages(15);
+    const std::vector<Bytes> together = gpu.compress(pages);
+    for (std::size_t i = together.size(); i-- > 0;)
+        ASSERT_TRUE(gpu.compress(page_at(pages, i)).front() == together[i]) << "page " << i;
+}
+
+TEST_P(EveryKernel, WritesTheSameBlockInAnyRoomThatHoldsIt) {
+    const Bytes pages = mixed_pages(8);
+    const std::vector<Bytes> blocks = gpu.compress(pages);
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+        const auto length = static_cast<std::uint32_t>(stored_size(blocks[i]));
+        const auto any = static_cast<std::uint32_t>(random() % page_bytes);
+        for (const std::uint32_t room :
+             {0U, 1U, 48U, 49U, any, length - 1, length, length + 1, 4095U, 4097U, ~0U}) {
+            ASSERT_TRUE(gpu.compress(page_at(pages, i), room).front() ==
+                        (room >= length ? blocks[i] : Bytes()))
+                << "page " << i << " in " << room << " bytes";
+        }
+    }
+}
+
+TEST_P(EveryKernel, FillsAPageToItsLastByte) {
+    // Noise with ever more zeros, a byte at a time, until it fits. A byte may save several.
+    std::size_t longest = 0;
+    for (std::uint64_t attempt = 0; attempt < 20 && longest != page_bytes; ++attempt) {
+        const auto block_with = [&](std::size_t zeros) {
+            Page page = random_page(attempt);
+            std::fill_n(page.begin() + attempt, zeros, 0);
+            return expect_round_trip(codec, page).front();
+        };
+        const auto counts = std::views::iota(std::size_t{0}, page_bytes / 4);
+        const auto fewest = std::ranges::partition_point(
+            counts, [&](std::size_t zeros) { return block_with(zeros).empty(); });
+        longest = std::max(longest, block_with(*fewest).size());
+    }
+    EXPECT_EQ(longest, page_bytes);
+}
+
+TEST_P(EveryKernel, DecodesWhatTheCpuWritesAtEachLevel) {
+    const Bytes pages = mixed_pages(40);
+    std::vector<Bytes> blocks;
+    for (std::size_t i = 0; i < page_count(pages); ++i)
+        for (const int level : {1, 2, 3})
+            blocks.push_back(compress_on_cpu(codec, page_at(pages, i), level));
+    std::erase(blocks, Bytes());
+    EXPECT_EQ(expect_same_verdicts(codec, blocks), blocks.size());
+}
+
+TEST_P(EveryKernel, AgreesWithTheCpuOnDamagedBlocks) {
+    const Bytes pages = mixed_pages(500);
+    std::vector<Bytes> blocks;
+    for (std::size_t i = 0; i < page_count(pages); ++i)
+        blocks.push_back(mutate(compress_on_cpu(codec, page_at(pages, i)), random));
+    const std::size_t accepted = expect_same_verdicts(codec, blocks);
+    EXPECT_GT(accepted, blocks.size() / 20);
+    EXPECT_LT(accepted, blocks.size() * 3 / 4);
+}
+
+TEST_P(EveryKernel, AgreesWithTheCpuOnEveryFirstByte) {
+    const Page noise = random_page(seed());
+    const Bytes sparse = compress_on_cpu(stencil_kernels, Page{1, 2, 3});
+    std::vector<Bytes> blocks;
+    for (unsigned first = 0; first < 256; ++first) {
+        for (Bytes block :
+             {compress_on_cpu(stencil_kernels, noise), sparse, liblz4_compress(Page{})}) {
+            block[0] = first;
+            blocks.push_back(block);
+        }
+    }
+    EXPECT_GT(expect_same_verdicts(codec, blocks), 0U);
+}
+
+TEST_P(EveryKernel, AgreesWithTheCpuOnNoiseAndEndlessLengths) {
+    std::vector<Bytes> blocks;
+    for (const std::size_t size :
+         {0,    1,    2,    3,    16,   17,   48,   49,   50,   432,  433,
+          4096, 4097, 4098, 4160, 4161, 4528, 4529, 4530, 4544, 4545, 9000}) {
+        fill_random(blocks.emplace_back(size), seed() + size);
+        blocks.emplace_back(size, 0);
+        // With 0 in front, 4529 bytes are the longest stencil block.
+        for (const Bytes& start : {Bytes{}, Bytes{0}, Bytes{1}, Bytes{0x1f, 0, 1, 0}})
+            blocks.emplace_back(start).resize(size, 0xff);
+    }
+    EXPECT_EQ(expect_same_verdicts(codec, blocks), codec.id == TRUENO_CODEC_LZ4 ? 0U : 3U);
+}
+
+TEST_P(EveryKernel, RefusesBlocksOutsideItsData) {
+    Page page;
+    page.fill('x');
+    Bytes data = compress_on_cpu(codec, page);
+    const auto length = static_cast<std::uint32_t>(data.size());
+    const std::uint32_t size = (length + kernels::granule - 1) & -kernels::granule;
+    data.resize(size);
+
+    const std::vector<kernels::Block> blocks{{0, length},     {1, length},        {size, length},
+                                             {size + 16, 0},  {0xfffffff0, 0x20}, {16, 0xfffffff0},
+                                             {0, 0xffffffff}, {0, size + 1}};
+    const Decoded decoded = gpu.decompress(data, blocks);
+    EXPECT_TRUE(is_page(decoded[0], page));
+    for (std::size_t i = 1; i < blocks.size(); ++i)
+        EXPECT_FALSE(decoded[i]) << "block " << i;
+
+    // The kernel reads whole granules, so the rest of the last one must be there.
+    data.resize(size - 1);
+    EXPECT_FALSE(gpu.decompress(data, std::span(blocks).first(1))[0]);
+}
+
+// Prints the figures in Documentation/kernels.md.
+TEST_P(EveryKernel, MeetsItsSizeTargetAndBudgetOnRealPages) {
+    const char* asked = std::getenv("TRUENO_KERNEL_PAGES");
+    const std::size_t count = asked != nullptr ? std::stoul(asked) : 150;
+    double ours = 0;
+    double theirs = 0;
+    for (const PageSet& set : read_page_sets(corpus_folder())) {
+        const Bytes pages = spread_over(set.bytes, count);
+        const std::vector<Bytes> blocks = gpu.compress(pages);
+        const std::uint64_t to_compress = gpu.statistics().warp_instructions / blocks.size();
+        const Decoded decoded = gpu.decompress(blocks);
+        const std::uint64_t to_decompress = gpu.statistics().warp_instructions / blocks.size();
+
+        double size = 0;
+        double peer = 0;
+        for (std::size_t i = 0; i < blocks.size(); ++i) {
+            ASSERT_TRUE(blocks[i].empty() || is_page(decoded[i], page_at(pages, i)));
+            size += stored_size(blocks[i]);
+            peer += stored_size(liblz4_compress(page_at(pages, i)));
+        }
+        std::cout << set.name << ": size " << size / peer << ", warp instructions " << to_compress
+                  << " and " << to_decompress << '\n';
+        EXPECT_LE(to_compress, 30'000U) << set.name;
+        if (codec.id == TRUENO_CODEC_STENCIL) {
+            EXPECT_LE(to_decompress, 10'000U) << set.name;
+            if (set.name == "sqlite")
+                continue; // text, which is no part of stencil's target
+        }
+        ours += size;
+        theirs += peer;
+    }
+    std::cout << "size against liblz4: " << ours / theirs << '\n';
+    // LZ4's target is 0.93, which another capture's sample may miss by chance.
+    constexpr std::array targets{0.94, 0.74, 0.80};
+    EXPECT_LE(ours / theirs, targets.at(codec.id));
+}
+
+TEST(Lz4Kernel, PagesOfNothingButShortestMatchesOverflowNoQueue) {
+    // Words from a small alphabet, in no order: each matches an earlier one, but few pairs do. The
+    // last of them starts a match to the page's end, at each place in four windows.
+    Random random(seed());
+    const Page words = random_page(seed());
+    Bytes pages;
+    for (std::size_t tail = 0; tail < 512; tail += 4) {
+        for (std::size_t at = 0; at < page_bytes - tail % 128; at += 4)
+            append(pages, View(words).subspan(random() % 96 * 4, 4));
+        while (pages.size() % page_bytes != 0)
+            pages.push_back(pages[pages.size() - 256]);
+    }
+    for (const Bytes& block : expect_round_trip(lz4_kernels, pages))
+        EXPECT_GT(block.size(), page_bytes * 2 / 3) << "the page has fewer sequences than intended";
+}
+
+TEST(Lz4Kernel, DecodesWhatLiblz4WritesForExactlyOnePage) {
+    const Bytes pages = mixed_pages(40);
+    std::vector<Bytes> blocks;
+    for (std::size_t i = 0; i + 1 < page_count(pages); ++i) {
+        blocks.push_back(liblz4_compress(page_at(pages, i), true));
+        for (const std::size_t size : {page_bytes - 1, page_bytes, page_bytes + 1})
+            blocks.push_back(liblz4_compress(View(pages).subspan(i * page_bytes, size)));
+    }
+    EXPECT_EQ(expect_same_verdicts(lz4_kernels, blocks), blocks.size() / 2);
 }
 
 /// Zeros: one literal, a match up to `start`, a match up to `end`, and literals for the rest.
@@ -72,164 +354,95 @@ Bytes block_with_last_match(std::size_t start, std::size_t end) {
         block.push_back(255);
     block.push_back(extra);
     block.insert(block.end(), {static_cast<std::uint8_t>(end - start - 4), 1, 0});
-    block.push_back((page_size - end) << 4);
-    block.resize(block.size() + page_size - end);
+    block.push_back((page_bytes - end) << 4);
+    block.resize(block.size() + page_bytes - end);
     return block;
 }
 
-class Kernels : public testing::Test {
-protected:
-    static cuda::Card emulated_card() {
-        use_emulator();
-        return cuda::find_card(0);
-    }
-
-    testing::ScopedTrace trace{__FILE__, __LINE__, "seed " + std::to_string(seed)};
-    cuda::Card card = emulated_card();
-    cuda::Device device{card};
-    std::unique_ptr<Engine> engine = make_cuda_engine({.verify = false, .chunk_pages = 256});
-};
-
-TEST_F(Kernels, BothCpuDecodersReadAllThatTheKernelWrites) {
-    Bytes pages = mixed_pages(300);
-    for (const Pattern& pattern : end_patterns(seed))
-        pages.insert(pages.end(), pattern.page.begin(), pattern.page.end());
-
-    const std::vector<Bytes> blocks = compress_with(*engine, pages);
-    for (std::size_t i = 0; i < blocks.size(); ++i) {
-        const View page = page_at(pages, i);
-        if (blocks[i].empty()) {
-            ASSERT_GT(liblz4_compress(page).size(), page_size * 9 / 10) << "page " << i;
-            continue;
-        }
-        ASSERT_TRUE(is_page(liblz4_decode(blocks[i]), page)) << "page " << i;
-        ASSERT_TRUE(is_page(decode_on_cpu(blocks[i]), page)) << "page " << i;
-    }
-}
-
-TEST_F(Kernels, APageOfNothingButShortestMatchesOverflowsNoQueue) {
-    // Words from a small alphabet, in no order: each matches an earlier one, but few pairs do.
-    std::mt19937 random(seed);
-    const Page words = random_page(seed);
-    Bytes page;
-    while (page.size() < page_size) {
-        const auto* word = &words.at(random() % 96 * 4);
-        page.insert(page.end(), word, word + 4);
-    }
-    const Bytes block = compress_with(*engine, page).front();
-    EXPECT_TRUE(is_page(liblz4_decode(block), page));
-    EXPECT_GT(block.size(), page_size * 2 / 3) << "the page has fewer sequences than intended";
-}
-
-TEST_F(Kernels, RealPagesAreFivePercentSmallerThanByLiblz4) {
-    const Bytes pages = real_pages(1000);
-    const std::vector<Bytes> blocks = compress_with(*engine, pages);
-    double ours = 0;
-    double theirs = 0;
-    for (std::size_t i = 0; i < blocks.size(); ++i) {
-        ours += static_cast<double>(blocks[i].empty() ? page_size : blocks[i].size());
-        theirs += std::min<double>(page_size,
-                                   static_cast<double>(liblz4_compress(page_at(pages, i)).size()));
-    }
-    std::printf("size against liblz4: %.4f\n", ours / theirs);
-    EXPECT_LE(ours / theirs, 0.95);
-}
-
-TEST_F(Kernels, ABlockDependsOnItsPageAlone) {
-    const Bytes pages = mixed_pages(20);
-    const std::vector<Bytes> together = compress_with(*engine, pages);
-    for (std::size_t i = together.size(); i-- > 0;)
-        ASSERT_TRUE(compress_with(*engine, page_at(pages, i)).front() == together[i]) << i;
-}
-
-TEST_F(Kernels, DecodesWhatLiblz4AndTheCpuCodecWrite) {
-    const Bytes pages = mixed_pages(150);
-    std::vector<Bytes> blocks;
-    for (std::size_t i = 0; i < page_count(pages); ++i) {
-        const View page = page_at(pages, i);
-        blocks.insert(blocks.end(),
-                      {liblz4_compress(page), liblz4_compress(page, true), compress_on_cpu(page)});
-    }
-    const Decoded decoded = decode_on_gpu(device, blocks);
-    for (std::size_t i = 0; i < blocks.size(); ++i)
-        ASSERT_TRUE(is_page(decoded[i], page_at(pages, i / 3))) << "block " << i;
-}
-
-TEST_F(Kernels, AgreesWithTheCpuOnDamagedBlocks) {
-    std::mt19937 random(seed);
-    const Bytes pages = mixed_pages(700);
-    const std::size_t refused = check_damage(device, pages, random);
-    EXPECT_GT(refused, page_count(pages) / 4);
-    EXPECT_LT(refused, page_count(pages)) << "no damaged block was still valid";
-}
-
-TEST_F(Kernels, RefusesNoiseAndEndlessLengths) {
-    std::vector<Bytes> blocks;
-    for (const std::size_t size : {0, 1, 2, 3, 16, 17, 4096, 4159, 4160, 4161, 9000}) {
-        blocks.emplace_back(size, 0);
-        blocks.emplace_back(size, 0xff);
-        fill_random(blocks.emplace_back(size), seed + size);
-        blocks.push_back({0x1f, 0, 1, 0});
-        blocks.back().resize(size, 0xff);
-    }
-    EXPECT_THAT(decode_on_gpu(device, blocks), testing::Each(std::nullopt));
-}
-
-TEST_F(Kernels, AcceptsOnlyExactlyOnePage) {
-    const Bytes text = real_pages(2);
-    const Bytes noise = [] {
-        Bytes bytes(2 * page_size);
-        fill_random(bytes, seed);
-        return bytes;
-    }();
-    for (const View input : {View(text), View(noise)}) {
-        std::vector<Bytes> blocks;
-        for (const std::size_t size : {page_size - 1, page_size, page_size + 1})
-            blocks.push_back(liblz4_compress(input.first(size)));
-        const Decoded decoded = decode_on_gpu(device, blocks);
-        EXPECT_FALSE(decoded[0]);
-        EXPECT_TRUE(is_page(decoded[1], input.first(page_size)));
-        EXPECT_FALSE(decoded[2]);
-    }
-}
-
-TEST_F(Kernels, EnforcesTheEndRules) {
-    for (std::size_t start = page_size - 14; start <= page_size - 9; ++start) {
-        for (std::size_t end = start + 4; end <= page_size; ++end) {
+TEST(Lz4Kernel, EnforcesTheEndRules) {
+    for (std::size_t start = page_bytes - 14; start <= page_bytes - 9; ++start) {
+        for (std::size_t end = start + 4; end <= page_bytes; ++end) {
             const std::vector<Bytes> blocks{block_with_last_match(start, end)};
-            EXPECT_EQ(decode_on_gpu(device, blocks)[0].has_value(),
-                      start <= page_size - 12 && end <= page_size - 5)
+            EXPECT_EQ(InterpretedCodec(lz4_kernels).decompress(blocks)[0].has_value(),
+                      start <= page_bytes - 12 && end <= page_bytes - 5)
                 << "a match from " << start << " to " << end;
         }
     }
 }
 
-TEST_F(Kernels, RefusesBlocksOutsideItsData) {
-    const Bytes page(page_size, 'x');
-    Bytes data = compress_on_cpu(page);
-    const auto length = static_cast<std::uint32_t>(data.size());
-    const std::uint32_t size = (length / kernels::granule + 1) * kernels::granule;
-    data.resize(size);
-
-    const std::vector<kernels::Block> blocks{{0, length},     {1, length},        {size, length},
-                                             {size + 16, 0},  {0xfffffff0, 0x20}, {16, 0xfffffff0},
-                                             {0, 0xffffffff}, {0, size + 1}};
-    const Decoded decoded = decode_on_gpu(device, data, blocks);
-    EXPECT_TRUE(is_page(decoded[0], page));
-    for (std::size_t i = 1; i < blocks.size(); ++i)
-        EXPECT_FALSE(decoded[i]) << "block " << i;
-
-    // The kernel reads whole granules, so the rest of the last one must be there.
-    data.resize(size - 1);
-    EXPECT_FALSE(decode_on_gpu(device, data, std::span(blocks).first(1))[0]);
+TEST(StencilKernel, FindsEveryReference) {
+    // Noise with a period of each distance. Beyond the first period, only its multiples match.
+    Bytes pages;
+    for (std::size_t words = 4; words <= 258; ++words)
+        append(pages, match_page(8 * words, 8 * words, page_bytes - 8 * words, seed()));
+    const std::vector<Bytes> blocks = expect_round_trip(stencil_kernels, pages);
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+        const std::size_t rows = (i + 4 + 3) / 4;
+        EXPECT_LE(stored_size(blocks[i]), stencil::plan_at + rows * (32 + 2) + 4)
+            << "reference " << i + 1;
+    }
 }
 
-// gpu-check leaves this out on an emulated device. It runs here so that a real GPU is not the
-// first to run it; the figures mean nothing.
-TEST_F(Kernels, TheThroughputTableHasARowForEachBatchSize) {
-    const std::string table = throughput_table(card, device, real_pages(17), 20, Seconds(0));
-    const std::string figures = "( +[0-9]+\\.[0-9]{2}){6}\n";
-    EXPECT_THAT(table, testing::ContainsRegex("\n +16" + figures + " +20" + figures + "$"));
+TEST(StencilKernel, TakesTheCheaperReferenceOverTheOneWithMoreEqualBytes) {
+    // Row 4 differs from row 2 in one top byte, which takes five literals, and from row 0 in two
+    // low bytes, which take two.
+    Page page{};
+    fill_random(std::span(page).first(32), 1);
+    for (const std::size_t row : {2, 4})
+        std::copy_n(page.begin(), 32, page.begin() + 32 * row);
+    page[0] ^= 1;
+    page[1] ^= 1;
+    page[2 * 32 + 7] ^= 1;
+    const Bytes block = expect_round_trip(stencil_kernels, page).front();
+    EXPECT_LT(block.size(), compress_on_cpu(stencil_kernels, page, 3).size());
+}
+
+TEST(StencilKernel, DecodesAnyPlanAndRefusesAnyOtherLength) {
+    Random random(seed());
+    std::vector<Bytes> blocks;
+    for (int i = 0; i < 300; ++i) {
+        const Bytes block = stencil::random_block(random);
+        for (const std::size_t size :
+             {block.size(), block.size() - 1, block.size() + 1, random() % block.size()})
+            blocks.emplace_back(block).resize(size);
+    }
+    for (const kernels::Codec& codec : {stencil_kernels, adaptive_kernels})
+        EXPECT_EQ(expect_same_verdicts(codec, blocks), blocks.size() / 4) << codec;
+}
+
+TEST(AdaptiveKernel, WritesOneCodecsBlockAndLosesLittleByPredicting) {
+    const Bytes pages = spread_over(corpus(), 300);
+    const std::vector<Bytes> by_lz4 = InterpretedCodec(lz4_kernels).compress(pages);
+    const std::vector<Bytes> by_stencil = InterpretedCodec(stencil_kernels).compress(pages);
+    const std::vector<Bytes> blocks = InterpretedCodec(adaptive_kernels).compress(pages);
+    double size = 0;
+    double best = 0;
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+        EXPECT_TRUE(blocks[i] == by_lz4[i] || blocks[i] == by_stencil[i]) << "page " << i;
+        size += stored_size(blocks[i]);
+        best += std::min(stored_size(by_lz4[i]), stored_size(by_stencil[i]));
+    }
+    EXPECT_LE(size, best * 1.005);
+}
+
+TEST(AdaptiveKernel, TakesLz4WhereStencilCannotSeeTheRepeats) {
+    // Wide text: few words, in no order and at any even offset.
+    Random random(seed());
+    const Page letters = random_page(seed());
+    Bytes wide;
+    while (wide.size() < page_bytes)
+        for (const std::uint8_t letter : View(letters).subspan(random() % 20 * 7, 7))
+            wide.insert(wide.end(), {letter, 0});
+    wide.resize(page_bytes);
+
+    Bytes pages = wide;
+    append(pages, Page{});                               // shorter than stencil's bitmap
+    append(pages, match_page(1001, 1001, 3000, seed())); // an odd distance
+    append(pages, match_page(3000, 3000, 1000, seed())); // too far
+    const std::vector<Bytes> blocks = expect_round_trip(adaptive_kernels, pages);
+    const std::vector<Bytes> by_lz4 = InterpretedCodec(lz4_kernels).compress(pages);
+    for (std::size_t i = 0; i < blocks.size(); ++i)
+        EXPECT_TRUE(blocks[i] == by_lz4[i]) << "page " << i;
 }
 
 } // namespace
