@@ -1,113 +1,193 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "gpu-check/checks.hpp"
 
+#include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstdio>
+#include <system_error>
+#include <thread>
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "batch/cpu_codec.hpp"
-#include "gpu-check/bare_kernels.hpp"
 
 namespace trueno::gpu_check {
 namespace {
 
-/// Bounds the memory that checking takes, and is still several waves on the largest GPU.
-constexpr std::size_t slice_bytes = 8192 * page_size;
-
-void require(bool holds, const char* complaint, std::size_t page) {
-    if (!holds)
-        throw cuda::WrongResult(std::string(complaint) + ", at page " + std::to_string(page));
+const tz_variant& on_cpu(const kernels::Codec& codec) {
+    for (const tz_codec* const* known = tz_codecs; *known != nullptr; ++known) {
+        if (std::string_view((*known)->name) == codec.name)
+            return best_variant(**known);
+    }
+    throw std::logic_error(std::string("the CPU has no codec ") + codec.name);
 }
 
-bool equals(const std::optional<Bytes>& decoded, std::span<const std::uint8_t> page) {
-    return decoded && std::ranges::equal(*decoded, page);
+/// With room to spare, so the block may be longer than its page. Only adaptive gives none.
+Bytes compress_on_cpu(const tz_variant& codec, View page) {
+    alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
+    Bytes block(TZ_COMPRESS_BOUND);
+    block.resize(codec.compress(page.data(), block.data(), block.size(), 0, scratch.data()));
+    return block;
 }
 
-std::span<const std::uint8_t> slice_at(std::span<const std::uint8_t> pages, std::size_t at) {
-    return pages.subspan(at, std::min(slice_bytes, pages.size() - at));
-}
+/// Blocks end to end, at any alignment.
+struct Heap {
+    void add(View block) {
+        extents.push_back(
+            {static_cast<std::uint32_t>(data.size()), static_cast<std::uint32_t>(block.size())});
+        data.insert(data.end(), block.begin(), block.end());
+    }
 
-std::vector<Bytes> cpu_blocks(std::span<const std::uint8_t> pages) {
-    std::vector<Bytes> blocks;
-    for (std::size_t at = 0; at < pages.size(); at += page_size)
-        blocks.push_back(compress_on_cpu(pages.subspan(at, page_size)));
-    return blocks;
+    /// Returns which are valid.
+    Bytes decode(Engine& engine, trueno_codec codec, std::span<std::uint8_t> pages) const {
+        Bytes valid(extents.size());
+        engine.decompress({codec, data, extents, pages, valid});
+        return valid;
+    }
+
+    Bytes data;
+    std::vector<Extent> extents;
+};
+
+bool same_page(View left, View right, std::size_t index) {
+    return std::ranges::equal(page_of(left, index), page_of(right, index));
 }
 
 } // namespace
 
-std::vector<Bytes> compress_with(Engine& engine, std::span<const std::uint8_t> pages,
-                                 std::uint32_t max_length) {
-    std::vector<Extent> extents(pages.size() / page_size);
-    Bytes data(pages.size());
-    engine.compress({.max_length = max_length, .pages = pages, .extents = extents, .data = data});
-
-    std::vector<Bytes> blocks;
-    blocks.reserve(extents.size());
-    for (const auto [offset, length] : extents)
-        blocks.emplace_back(data.data() + offset, data.data() + offset + length);
-    return blocks;
+Engines::Engines(CudaOptions options) {
+    options.verify = false;
+    unverified = make_cuda_engine(options);
+    options.verify = true;
+    verified = make_cuda_engine(options);
 }
 
-Bytes compress_on_cpu(std::span<const std::uint8_t> page) {
-    alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
-    Bytes block(TZ_COMPRESS_BOUND);
-    block.resize(
-        best_variant(tz_lz4).compress(page.data(), block.data(), block.size(), 0, scratch.data()));
-    return block;
+CodecCheck::CodecCheck(const Engines& engines, const kernels::Codec& codec)
+    : engines_(engines), codec_(codec), capacity_(engines.verified->preferred_batch() * 3 / 2 - 1),
+      direct_(capacity_), staged_(capacity_) {
+    direct_.register_with(*engines.unverified);
 }
 
-std::optional<Bytes> decode_on_cpu(std::span<const std::uint8_t> block) {
-    Bytes page(page_size);
-    if (!best_variant(tz_lz4).decompress(block.data(), block.size(), page.data()))
-        return std::nullopt;
-    return page;
+void CodecCheck::check(View pages, std::mt19937& random) {
+    while (!pages.empty()) {
+        const std::size_t count = std::min(capacity_, pages.size() / page_size);
+        for (Workspace* workspace : {&direct_, &staged_})
+            workspace->fill(pages.first(count * page_size), count);
+        check_compress();
+        check_decompress(random);
+        tally_.pages += count;
+        pages = pages.subspan(count * page_size);
+    }
 }
 
-Sizes check_pages(Engine& gpu, const cuda::Device& device, std::span<const std::uint8_t> pages) {
-    Sizes sizes;
-    for (std::size_t at = 0; at < pages.size(); at += slice_bytes) {
-        const auto slice = slice_at(pages, at);
-        const std::vector<Bytes> by_gpu = compress_with(gpu, slice);
-        const std::vector<Bytes> again = compress_with(gpu, slice);
-        const std::vector<Bytes> by_cpu = cpu_blocks(slice);
-        const Decoded own = decode_on_gpu(device, by_gpu);
-        const Decoded foreign = decode_on_gpu(device, by_cpu);
+void CodecCheck::check_compress() {
+    const trueno_codec codec = id_of(codec_);
+    const View pages = direct_.pages();
+    const std::size_t count = pages.size() / page_size;
 
-        for (std::size_t i = 0; i < by_gpu.size(); ++i) {
-            const auto page = slice.subspan(i * page_size, page_size);
-            const std::size_t number = at / page_size + i;
-            if (by_gpu[i].empty()) {
-                // The two searches differ, but never by this much.
-                require(by_cpu[i].size() > page_size / 2, "the GPU gives up on an easy page",
-                        number);
-            } else {
-                require(equals(decode_on_cpu(by_gpu[i]), page), "the GPU compresses wrongly",
-                        number);
-                require(equals(own[i], page), "the GPU decodes its own block wrongly", number);
+    // Unverified, so that it is the CPU that judges the blocks.
+    engines_.unverified->compress(direct_.job(codec));
+    for (Engine* reader : {cpu_.get(), engines_.unverified.get()}) {
+        std::ranges::fill(direct_.decoded(), 0x5a);
+        reader->decompress(direct_.decode_job(codec));
+        for (std::size_t i = 0; i < count; ++i)
+            require(direct_.block(i).empty() || same_page(direct_.decoded(), pages, i),
+                    reader == cpu_.get() ? "the GPU compresses wrongly"
+                                         : "the GPU decodes its own block wrongly",
+                    i);
+    }
+
+    constexpr std::array<std::uint32_t, 3> limits{page_size, 3264, 1001};
+    const std::uint32_t limit = limits[slices_++ % limits.size()];
+    engines_.verified->compress(staged_.job(codec, limit));
+    for (std::size_t i = 0; i < count; ++i) {
+        const View block = direct_.block(i);
+        require(std::ranges::equal(staged_.block(i), block.size() <= limit ? block : View()),
+                "the GPU's output differs between two runs", i);
+        tally_.gpu_bytes += block.empty() ? page_size : block.size();
+    }
+}
+
+void CodecCheck::check_decompress(std::mt19937& random) {
+    const trueno_codec codec = id_of(codec_);
+    const tz_variant& peer = on_cpu(codec_);
+    const View pages = direct_.pages();
+    const std::size_t count = pages.size() / page_size;
+
+    Heap sound;
+    Heap damaged;
+    for (std::size_t i = 0; i < count; ++i) {
+        Bytes block = compress_on_cpu(peer, page_of(pages, i));
+        const std::size_t size = block.empty() ? page_size : std::min(block.size(), page_size);
+        // The two searches differ, but never by this much.
+        require(!direct_.block(i).empty() || size > page_size / 2,
+                "the GPU gives up on an easy page", i);
+        tally_.cpu_bytes += size;
+        sound.add(block);
+        if (i % 2 == 0)
+            block.assign(direct_.block(i).begin(), direct_.block(i).end());
+        damaged.add(damage(std::move(block), random));
+    }
+
+    sound.decode(*engines_.unverified, codec, staged_.decoded());
+    for (std::size_t i = 0; i < count; ++i)
+        require(sound.extents[i].length == 0 || same_page(staged_.decoded(), pages, i),
+                "the GPU decodes the CPU's block wrongly", i);
+
+    const Bytes by_gpu = damaged.decode(*engines_.unverified, codec, direct_.decoded());
+    const Bytes by_cpu = damaged.decode(*cpu_, codec, staged_.decoded());
+    for (std::size_t i = 0; i < count; ++i) {
+        require(by_gpu[i] == by_cpu[i] && same_page(direct_.decoded(), staged_.decoded(), i),
+                "the GPU and the CPU disagree about a damaged block", i);
+        tally_.refused += by_gpu[i] == 0 ? 1 : 0;
+    }
+}
+
+void CodecCheck::require(bool holds, const char* complaint, std::size_t page) const {
+    if (!holds)
+        throw Disagreement(std::string(complaint) + ", at page " +
+                           std::to_string(tally_.pages + page) + " for " + codec_.name);
+}
+
+std::string check_ring(Engine& verified, View pages) {
+    const int descriptor = memfd_create("ring", MFD_CLOEXEC);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "r+"),
+                                                               std::fclose);
+    if (!file || ftruncate(descriptor, static_cast<off_t>(pages.size())) != 0)
+        throw std::system_error(errno, std::generic_category(), "cannot make shared memory");
+    const Mapping modules_view(pages.size(), descriptor, Access::writable);
+    const Mapping input(pages.size(), descriptor, Access::read_only);
+    std::ranges::copy(pages, modules_view.bytes().begin());
+
+    Workspace workspace(pages.size() / page_size);
+    workspace.fill(pages, pages.size() / page_size);
+    const Registration registration = verified.register_memory(input.bytes(), Access::read_only);
+    Job job = workspace.job(TRUENO_CODEC_LZ4);
+    job.pages = input.bytes();
+    {
+        std::atomic<unsigned> passes = 0;
+        const std::jthread module([&](const std::stop_token& stop) {
+            for (; !stop.stop_requested(); ++passes) {
+                std::ranges::fill(modules_view.bytes(), 0);
+                std::ranges::copy(pages, modules_view.bytes().begin());
             }
-            require(by_gpu[i] == again[i], "the GPU's output differs between two runs", number);
-            require(equals(foreign[i], page), "the GPU decodes the CPU's block wrongly", number);
-            sizes.gpu += by_gpu[i].empty() ? page_size : by_gpu[i].size();
-            sizes.cpu += std::min(by_cpu[i].size(), page_size);
-        }
+        });
+        do
+            verified.compress(job);
+        while (passes < 4);
     }
-    return sizes;
-}
 
-std::size_t check_damage(const cuda::Device& device, std::span<const std::uint8_t> pages,
-                         std::mt19937& random) {
-    std::size_t refused = 0;
-    for (std::size_t at = 0; at < pages.size(); at += slice_bytes) {
-        std::vector<Bytes> blocks = cpu_blocks(slice_at(pages, at));
-        for (Bytes& block : blocks)
-            block = damage(std::move(block), random);
-        const Decoded decoded = decode_on_gpu(device, blocks);
-        for (std::size_t i = 0; i < blocks.size(); ++i) {
-            require(decoded[i] == decode_on_cpu(blocks[i]),
-                    "the GPU and the CPU disagree about a damaged block", at / page_size + i);
-            refused += decoded[i] ? 0 : 1;
-        }
+    // The pages are whole again, and what the GPU reads must be those, not an earlier state.
+    verified.compress(job);
+    make_cpu_engine({})->decompress(workspace.decode_job(job.codec));
+    for (std::size_t i = 0; i < job.extents.size(); ++i) {
+        if (!workspace.block(i).empty() && !same_page(workspace.decoded(), pages, i))
+            throw Disagreement("the GPU reads stale data from shared memory, at page " +
+                               std::to_string(i));
     }
-    return refused;
+    return registration.refusal();
 }
 
 } // namespace trueno::gpu_check

@@ -1,34 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The kernels against the CPU codec. A disagreement throws cuda::WrongResult.
+// The GPU against the CPU's codecs. A disagreement throws Disagreement.
 #pragma once
 
-#include <optional>
-
-#include "batch/cuda_lane.hpp"
-#include "gpu-check/samples.hpp"
+#include "gpu-check/workspace.hpp"
+#include "kernels/kernels.hpp"
 
 namespace trueno::gpu_check {
 
-/// Each page's block, which is empty if it did not fit.
-std::vector<Bytes> compress_with(Engine& engine, std::span<const std::uint8_t> pages,
-                                 std::uint32_t max_length = page_size);
-
-/// Never empty: a block may be longer than its page.
-Bytes compress_on_cpu(std::span<const std::uint8_t> page);
-
-std::optional<Bytes> decode_on_cpu(std::span<const std::uint8_t> block);
-
-/// In bytes; a page that does not fit counts as a page.
-struct Sizes {
-    std::uint64_t gpu = 0;
-    std::uint64_t cpu = 0;
+class Disagreement : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
 };
 
-/// The GPU writes the same blocks twice, and each side decodes what both sides wrote.
-Sizes check_pages(Engine& gpu, const cuda::Device& device, std::span<const std::uint8_t> pages);
+/// Two engines on one GPU.
+struct Engines {
+    explicit Engines(CudaOptions options);
 
-/// Both decoders say the same of a damaged block for each page. Returns how many they refused.
-std::size_t check_damage(const cuda::Device& device, std::span<const std::uint8_t> pages,
-                         std::mt19937& random);
+    std::unique_ptr<Engine> unverified;
+    std::unique_ptr<Engine> verified;
+};
+
+inline trueno_codec id_of(const kernels::Codec& codec) {
+    return static_cast<trueno_codec>(codec.id);
+}
+
+/// What has been checked. In the sizes, a page that does not fit counts as a page.
+struct Tally {
+    std::size_t pages = 0;
+    std::size_t refused = 0; ///< of as many damaged blocks
+    std::uint64_t gpu_bytes = 0;
+    std::uint64_t cpu_bytes = 0;
+};
+
+/// The GPU writes the same blocks by DMA and through pinned memory, each side decodes what the
+/// other wrote, the GPU decodes its own, and both say the same of a damaged block for each page.
+class CodecCheck {
+public:
+    CodecCheck(const Engines& engines, const kernels::Codec& codec);
+
+    /// How many pages it takes at a time. Such a job uses slots twice, and ends in a short chunk.
+    [[nodiscard]] std::size_t slice_pages() const { return capacity_; }
+
+    void check(View pages, std::mt19937& random);
+    [[nodiscard]] const Tally& tally() const { return tally_; }
+
+private:
+    void check_compress();
+    void check_decompress(std::mt19937& random);
+    void require(bool holds, const char* complaint, std::size_t page) const;
+
+    const Engines& engines_;
+    const kernels::Codec& codec_;
+    std::unique_ptr<Engine> cpu_ = make_cpu_engine({.threads = 1});
+    std::size_t capacity_;
+    Workspace direct_;
+    Workspace staged_;
+    std::size_t slices_ = 0;
+    Tally tally_;
+};
+
+/// Compresses from memory that is mapped as the ring's input is: shared and read-only. The GPU must
+/// not be blamed when that changes under it. Returns why it was not registered, or nothing.
+std::string check_ring(Engine& verified, View pages);
+
+/// Round trips of `count` pages through the batch library, for each of `counts`, by every route
+/// that uses GPU `device`.
+void check_library(int device, View pool, std::span<const std::size_t> counts);
 
 } // namespace trueno::gpu_check

@@ -45,6 +45,20 @@ Bytes edge_pages(std::size_t count, std::mt19937& random) {
     return pages;
 }
 
+Bytes spliced_pages(std::span<const std::uint8_t> pool, std::size_t count, std::mt19937& random) {
+    Bytes pages(count * page_size);
+    for (std::size_t at = 0; at < pages.size();) {
+        const std::size_t length =
+            std::min(page_size / 3 + random() % (page_size / 2), pages.size() - at);
+        std::size_t from = random() % (pool.size() - length - 7);
+        if (random() % 4 != 0)
+            from += (at - from) % 8;
+        std::copy_n(&pool[from], length, &pages[at]);
+        at += length;
+    }
+    return pages;
+}
+
 Bytes damage(Bytes block, std::mt19937& random) {
     if (block.empty())
         return {static_cast<std::uint8_t>(random())};

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// gpu-check: proves the kernels on a GPU against the CPU codec, and measures them.
+// gpu-check: proves the kernels on a GPU against the CPU codecs, and measures them.
 #include <cstdio>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gpu-check/checks.hpp"
 #include "gpu-check/throughput.hpp"
@@ -13,10 +13,14 @@ namespace {
 
 enum Status { passed = 0, failed = 1, bad_input = 2, no_gpu = 3 };
 
-constexpr std::size_t default_pages = 65536;
-constexpr std::size_t default_emulated_pages = 256;
-constexpr std::size_t most_pages = std::size_t{1} << 20;
+constexpr std::size_t default_pages = 1'000'000;
+constexpr std::size_t default_emulated_pages = 40;
+constexpr std::size_t most_pages = 100'000'000;
+// These bound the RAM that it takes.
+constexpr std::size_t most_real_pages = 100'000;
 constexpr std::size_t most_edge_pages = 16384;
+constexpr std::size_t most_ring_pages = 4096;
+constexpr std::size_t largest_batch = 131072;
 
 struct Options {
     int device = 0;
@@ -42,47 +46,71 @@ std::unique_ptr<cuda::Device> open_device(const cuda::Card& card) try {
     cuda::explain_setup(card, error);
 }
 
-void check(const cuda::Card& card, const cuda::Device& device, const Bytes& real,
-           std::size_t edge_count) {
-    // Unverified, so that it is the CPU that judges the blocks.
-    const auto gpu = make_cuda_engine({.device = card.ordinal, .verify = false});
+/// `total` pages: the real ones, then edge cases, and the rest spliced from the real ones.
+void check_codec(const Engines& engines, const kernels::Codec& codec, View real,
+                 std::size_t total) {
     std::mt19937 random; // the same cases on every machine
+    CodecCheck check(engines, codec);
+    const auto left = [&] { return total - check.tally().pages; };
 
-    const Bytes edges = edge_pages(edge_count, random);
-    check_pages(*gpu, device, edges);
-    fmt::print("ok: {} edge-case pages\n", edge_count);
+    check.check(real, random);
+    const Tally of_real = check.tally();
+    const std::size_t edges = std::min((left() + 1) / 2, most_edge_pages);
+    check.check(edge_pages(edges, random), random);
+    const std::size_t spliced = left();
+    while (left() != 0)
+        check.check(spliced_pages(real, std::min(left(), check.slice_pages()), random), random);
 
-    const Sizes sizes = check_pages(*gpu, device, real);
-    fmt::print("ok: {} real pages\n", real.size() / page_size);
+    fmt::print("ok: {}: {} pages ({} real, {} edge cases, {} spliced), and as many damaged blocks, "
+               "of which both decoders refuse the same {}\n",
+               codec.name, check.tally().pages, of_real.pages, edges, spliced,
+               check.tally().refused);
+    fmt::print("    size of the real pages: {} bytes from the GPU, {} from the CPU codec: {:.3f}\n",
+               of_real.gpu_bytes, of_real.cpu_bytes,
+               static_cast<double>(of_real.gpu_bytes) / static_cast<double>(of_real.cpu_bytes));
+}
 
-    const std::size_t refused = check_damage(device, edges, random);
-    fmt::print("ok: {} damaged blocks, of which both decoders refuse the same {}\n",
-               edge_count + real.size() / page_size, refused + check_damage(device, real, random));
-
-    fmt::print("Size of the real pages: {} bytes from the GPU, {} from the CPU codec: {:.3f}\n",
-               sizes.gpu, sizes.cpu,
-               static_cast<double>(sizes.gpu) / static_cast<double>(sizes.cpu));
+void check_batches(const cuda::Card& card, View real, std::size_t most) {
+    std::vector<std::size_t> counts;
+    for (const std::size_t count : {0, 1, 7, 999, 100'000}) {
+        if (counts.empty() || counts.back() < most)
+            counts.push_back(std::min(count, most));
+    }
+    check_library(card.ordinal, real, counts);
+    fmt::print("ok: the batch library, with {} pages\n", fmt::join(counts, ", "));
 }
 
 void run(const Options& options) {
     const cuda::Card card = cuda::find_card(options.device);
     fmt::print("{}\n", card.title());
-    const bool emulated = card.name.find("emulated") != std::string::npos;
-    const std::size_t usual = emulated ? default_emulated_pages : default_pages;
-    const std::size_t most = options.pages != 0 ? options.pages : usual;
+    const std::size_t usual = card.emulated() ? default_emulated_pages : default_pages;
+    const std::size_t total = options.pages != 0 ? options.pages : usual;
 
     // In this order, our own heap holds what compiling the PTX left there, and no test data.
     const auto device = open_device(card);
-    const Bytes real = real_pages(options, most);
+    const Bytes real = real_pages(options, std::min((total + 1) / 2, most_real_pages));
     if (options.files.empty())
         fmt::print("No page files named: using this program's own heap, data and code.\n");
 
-    check(card, *device, real, std::min(most, most_edge_pages));
-    if (emulated)
-        fmt::print("No throughput: this device is emulated, and its speed would mean nothing.\n");
-    else
-        fmt::print("{}", throughput_table(card, *device, real, most, Seconds(0.3)));
-    fmt::print("Passed.\n");
+    // The emulator's few pages must still make more chunks than there are slots.
+    const Engines engines(card.emulated()
+                              ? CudaOptions{.device = card.ordinal, .chunk_pages = 2, .depth = 3}
+                              : CudaOptions{.device = card.ordinal});
+    fmt::print(
+        "ok: self-test; {} multiprocessors hold {} pages, and a job has up to {} in flight\n",
+        card.multiprocessors, device->wave(), engines.verified->preferred_batch());
+
+    for (const kernels::Codec& codec : kernels::codecs)
+        check_codec(engines, codec, real, total);
+
+    const std::string refusal = check_ring(
+        *engines.verified, View(real).first(std::min(real.size(), most_ring_pages * page_size)));
+    fmt::print("ok: shared read-only input that changes meanwhile, {}\n",
+               refusal.empty() ? "by DMA" : "through pinned memory: " + refusal);
+
+    check_batches(card, real, total);
+    print_throughput(*device, engines, real, std::min(total, largest_batch));
+    fmt::print("\nPassed.\n");
 }
 
 Status complain(Status status, const char* kind, const std::exception& error) {
@@ -92,13 +120,13 @@ Status complain(Status status, const char* kind, const std::exception& error) {
 
 Status parse_and_run(int argc, char** argv) {
     Options options;
-    CLI::App app("Checks trueno_zram's GPU kernels against its CPU codec, and measures them.",
+    CLI::App app("Checks trueno_zram's GPU kernels against its CPU codecs, and measures them.",
                  "gpu-check");
     app.add_option("files", options.files,
                    "Files of raw 4096-byte pages (default: this program's own memory)");
     app.add_option("--pages", options.pages,
-                   fmt::format("At most this many pages in each check and batch (default: {}, or "
-                               "{} on an emulated device)",
+                   fmt::format("Pages to check with each codec, and the most in any batch "
+                               "(default: {}, or {} on an emulated device)",
                                default_pages, default_emulated_pages))
         ->check(CLI::Range(std::size_t{1}, most_pages));
     app.add_option("--device", options.device, "CUDA's number for the GPU (default: 0)");

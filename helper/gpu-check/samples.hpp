@@ -23,6 +23,10 @@ Bytes pages_from_own_memory(std::size_t most);
 /// Synthetic pages whose literal runs, matches and offsets lie at the limits of LZ4 and of a warp.
 Bytes edge_pages(std::size_t count, std::mt19937& random);
 
+/// New pages, each of a few stretches from anywhere in `pool`, which is whole pages. Most
+/// stretches keep their place within a word of 8 bytes, as the codecs expect of a heap.
+Bytes spliced_pages(std::span<const std::uint8_t> pool, std::size_t count, std::mt19937& random);
+
 /// `block` with a small fault, such as a changed byte or a missing end. It may still be valid.
 Bytes damage(Bytes block, std::mt19937& random);
 

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// How fast a GPU is, in bytes of pages per second by the host's clock.
+// gpu-check's figures, for people.
 #pragma once
 
-#include <chrono>
-
-#include "batch/cuda_device.hpp"
+#include "gpu-check/checks.hpp"
+#include "gpu-check/rates.hpp"
 
 namespace trueno::gpu_check {
 
-using Seconds = std::chrono::duration<double>;
+/// Prints the rates of the bus; then, for each codec, throughput in batches of up to `largest`
+/// pages from `pool`, and how well the largest overlaps its stages. On an emulated device it all
+/// runs once, and a dash stands for each figure.
+void print_throughput(const cuda::Device& device, const Engines& engines, View pool,
+                      std::size_t largest);
 
-/// A table for people: the kernels alone, and the engine from host memory to host memory, beside
-/// the CPU engine on one thread. It has a row for each of a few batch sizes up to `largest` pages,
-/// drawn from `pages`. Each figure takes at least `time`.
-std::string throughput_table(const cuda::Card& card, const cuda::Device& device,
-                             std::span<const std::uint8_t> pages, std::size_t largest,
-                             Seconds time);
+/// How much of the time that overlapping `stages` could save, a job that took `elapsed` did save:
+/// 0 if it took their sum, and 1 if it took only as long as the longest.
+double overlap(const std::array<Seconds, 3>& stages, Seconds elapsed);
 
 } // namespace trueno::gpu_check

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // What we ship, as other programs see it: the PTX through ptxas, and gpu-check from outside.
+#include <atomic>
 #include <set>
 #include <sstream>
 
 #include <gmock/gmock.h>
 
+#include "gpu-check/throughput.hpp"
 #include "gpu/emulated.hpp"
 #include "kernels/kernels.hpp"
 #include "support/corpus.hpp"
@@ -28,7 +30,7 @@ std::vector<int> numbers_after(const std::string& text, const std::string& label
     return numbers;
 }
 
-Outcome gpu_check(Strings arguments, const Strings& settings = {}) {
+Outcome run_check(Strings arguments, const Strings& settings = {}) {
     arguments.insert(arguments.begin(), TRUENO_OUTPUT "/bin/gpu-check");
     return run_emulated(arguments, settings);
 }
@@ -72,41 +74,75 @@ TEST(Ptx, IsStampedForTheOldestGpuAndItsFirstDriver) {
                                         std::to_string(kernels::oldest_gpu) + "\n"));
 }
 
-TEST(GpuCheck, PassesOnPageFilesAndPrintsNoEmulatedSpeed) {
+TEST(GpuCheck, RunsEveryPartOnPageFilesAndPrintsNoEmulatedSpeed) {
     Strings arguments = corpus_files();
-    arguments.insert(arguments.end(), {"--pages", "60"});
-    const Outcome outcome = gpu_check(arguments);
+    arguments.insert(arguments.end(), {"--pages", "17"});
+    const Outcome outcome = run_check(arguments);
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.output,
-                AllOf(HasSubstr("GPU 0 (emulated"), HasSubstr("ok: 60 edge-case pages"),
-                      HasSubstr("ok: 60 real pages"), HasSubstr("ok: 120 damaged blocks"),
-                      HasSubstr("No throughput"), Not(HasSubstr("GB/s")), HasSubstr("Passed.")));
-    EXPECT_EQ(outcome.report.at("live_allocations"), 0);
-    EXPECT_EQ(outcome.report.at("dirty_frees"), 0);
+                AllOf(HasSubstr("GPU 0 (emulated"), HasSubstr("changes meanwhile, by DMA"),
+                      HasSubstr("ok: the batch library, with 0, 1, 7, 17 pages"),
+                      HasSubstr("GB/s: - up, - down"), Not(HasSubstr("emulated libcuda")),
+                      testing::EndsWith("Passed.\n")));
+    for (const kernels::Codec& codec : kernels::codecs) {
+        const std::string name = codec.name;
+        EXPECT_THAT(outcome.output,
+                    HasSubstr("ok: " + name + ": 17 pages (9 real, 4 edge cases, 4 spliced)"));
+        EXPECT_THAT(outcome.output,
+                    testing::ContainsRegex("\n" + name + ", GB/s[^\n]*\n[^\n]*\n[^\n]*\n" +
+                                           " +16( +-){7}\n +17( +-){7}\n +17 pages take - ms" +
+                                           "[^\n]*\n +overlap: - %; share of the PCIe rate: - %"));
+    }
+    EXPECT_THAT(outcome.output.substr(outcome.output.find("no figures")),
+                Not(testing::ContainsRegex("[0-9]\\.[0-9]|[0-9] %")));
 
-    // Every page is compressed twice, and the engine's self-test adds a few.
-    const auto instructions = outcome.report.at("warp_instructions.trueno_lz4_compress");
-    EXPECT_LT(instructions / (2 * 120), 30000);
+    EXPECT_GT(outcome.report.at("overlaps"), 0);
+    for (const char* counter : {"live_allocations", "live_events", "live_contexts", "dirty_frees"})
+        EXPECT_EQ(outcome.report.at(counter), 0) << counter;
 }
 
-TEST(GpuCheck, FindsPagesByItself) {
-    const Outcome outcome = gpu_check({"--pages", "30"});
-    EXPECT_EQ(outcome.status, 0) << outcome.output;
-    EXPECT_THAT(outcome.output, HasSubstr("own heap"));
-    // A page can be freed between being chosen and being read.
-    EXPECT_THAT(outcome.output, testing::ContainsRegex("ok: (2.|30) real pages"));
+TEST(GpuCheck, FindsPagesByItselfAndDoesWithoutDma) {
+    const Outcome outcome = run_check({"--pages", "4"}, {"TRUENO_EMU_REGISTER=denied"});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.output, AllOf(HasSubstr("own heap"), HasSubstr("ok: lz4: 4 pages"),
+                                      HasSubstr("meanwhile, through pinned memory: GPU 0"),
+                                      HasSubstr("Every column copies through pinned memory")));
+}
+
+TEST(GpuCheck, ARateCountsEveryCallButTheFirstOfEachThreadOverTheTimeThatAllTook) {
+    using gpu_check::Seconds;
+    constexpr Seconds time(0.02);
+    std::atomic<int> calls = 0;
+    const std::function<void()> call = [&] { ++calls; };
+    const auto start = std::chrono::steady_clock::now();
+    const double rate = gpu_check::rate_of(std::array{call, call}, 1000, time);
+    const Seconds at_most = std::chrono::steady_clock::now() - start;
+
+    const Seconds implied(1000.0 * (calls - 2) / rate);
+    EXPECT_GE(implied, time);
+    EXPECT_LE(implied, at_most);
+}
+
+TEST(GpuCheck, OverlapRunsFromTheSumOfTheStagesToTheLongest) {
+    using gpu_check::Seconds;
+    const std::array stages{Seconds(3), Seconds(4), Seconds(1)};
+    EXPECT_DOUBLE_EQ(gpu_check::overlap(stages, Seconds(8)), 0);
+    EXPECT_DOUBLE_EQ(gpu_check::overlap(stages, Seconds(5)), 0.75);
+    EXPECT_DOUBLE_EQ(gpu_check::overlap(stages, Seconds(4)), 1);
 }
 
 TEST(GpuCheck, FailsAGpuThatGoesWrongAfterItsSelfTest) {
-    for (const std::string kernel : {"lz4_compress:2", "lz4_decompress:3"}) {
-        const Outcome outcome = gpu_check({"--pages", "20"}, {"TRUENO_EMU_CORRUPT=" + kernel});
+    // Two engines have tested themselves by then.
+    for (const std::string kernel : {"lz4_compress:3", "lz4_decompress:5"}) {
+        const Outcome outcome = run_check({"--pages", "8"}, {"TRUENO_EMU_CORRUPT=" + kernel});
         EXPECT_EQ(outcome.status, 1) << kernel;
-        EXPECT_THAT(outcome.output, AllOf(HasSubstr("FAILED: the GPU"), Not(HasSubstr("Passed"))));
+        EXPECT_THAT(outcome.output, AllOf(HasSubstr("FAILED: the GPU"), HasSubstr("for lz4"),
+                                          Not(HasSubstr("Passed"))));
     }
 }
 
 TEST(GpuCheck, SaysWhenThereIsNoGpu) {
-    const Outcome outcome = gpu_check({}, {"TRUENO_EMU_DEVICES=0"});
+    const Outcome outcome = run_check({}, {"TRUENO_EMU_DEVICES=0"});
     EXPECT_EQ(outcome.status, 3);
     EXPECT_THAT(outcome.output, HasSubstr("CUDA_ERROR_NO_DEVICE"));
 }
@@ -116,16 +152,16 @@ TEST(GpuCheck, RefusesBadArguments) {
     for (const std::string& file :
          {folder.write("empty", ""), folder.write("ragged", std::string(4097, 'x')),
           (folder.path() / "missing").string(), folder.path().string()}) {
-        const Outcome outcome = gpu_check({file});
+        const Outcome outcome = run_check({file});
         EXPECT_EQ(outcome.status, 2);
         EXPECT_THAT(outcome.output, HasSubstr(file));
     }
     for (const char* argument : {"--pages=0", "--pages=-1", "--pages=99999999999", "--what"})
-        EXPECT_EQ(gpu_check({argument}).status, 2) << argument;
+        EXPECT_EQ(run_check({argument}).status, 2) << argument;
 }
 
 TEST(GpuCheck, NeedsNoLibraryButLibc) {
-    const Outcome loader = gpu_check({}, {"LD_TRACE_LOADED_OBJECTS=1"});
+    const Outcome loader = run_check({}, {"LD_TRACE_LOADED_OBJECTS=1"});
     ASSERT_THAT(loader.output, HasSubstr("libc.so"));
     std::istringstream lines(loader.output);
     for (std::string line; std::getline(lines, line);)
