@@ -27,6 +27,7 @@ bool crowd_is_served() {
     gpus[0]->jobs_until_failure = 5;
     gpus[1]->jobs_until_failure = 30;
     zram::Compressor compressor = simulate(20'000, 8, gpus);
+    corpus(); // loaded by code that the sanitizer does not see
     std::atomic<unsigned> whole = 0;
     std::latch start(callers);
     std::vector<std::jthread> threads;
