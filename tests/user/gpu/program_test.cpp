@@ -132,8 +132,8 @@ TEST(GpuCheck, OverlapRunsFromTheSumOfTheStagesToTheLongest) {
 }
 
 TEST(GpuCheck, FailsAGpuThatGoesWrongAfterItsSelfTest) {
-    // Two engines have tested themselves by then.
-    for (const std::string kernel : {"lz4_compress:3", "lz4_decompress:5"}) {
+    // Two engines have tested themselves by then, in two chunks each.
+    for (const std::string kernel : {"lz4_compress:5", "lz4_decompress:9"}) {
         const Outcome outcome = run_check({"--pages", "8"}, {"TRUENO_EMU_CORRUPT=" + kernel});
         EXPECT_EQ(outcome.status, 1) << kernel;
         EXPECT_THAT(outcome.output, AllOf(HasSubstr("FAILED: the GPU"), HasSubstr("for lz4"),
