@@ -11,7 +11,8 @@ target_link_libraries(trueno_netlink PRIVATE fmt::fmt PkgConfig::LIBNL)
 
 # The parts of the helper that need no real ring.
 add_library(trueno_daemon STATIC
-  event_loop.cpp exit_code.cpp log.cpp options.cpp process.cpp ring_engine.cpp serve.cpp workers.cpp)
+  duration.cpp event_loop.cpp exit_code.cpp log.cpp options.cpp process.cpp ring_engine.cpp
+  serve.cpp sweep.cpp sweep_policy.cpp sweeper.cpp workers.cpp)
 target_link_libraries(trueno_daemon
   PUBLIC trueno_library trueno_ring trueno_netlink Threads::Threads
   PRIVATE Boost::headers CLI11::CLI11 fmt::fmt)

@@ -10,6 +10,7 @@
 
 #include "daemon/process.hpp"
 #include "daemon/serve.hpp"
+#include "daemon/sweeper.hpp"
 
 namespace trueno {
 namespace {
@@ -60,6 +61,9 @@ private:
             log_.write(fmt::format("warning: events will not be logged: {}", error.what()));
         }
 
+        if (options.sweep.is_on())
+            sweeper_.emplace(options.sweep, log_);
+
         Outcome outcome = serve(loop, ring_, engine_, events.get(), log_, batch_patience);
         log_.write(fmt::format("stopping: compressed {} pages in {} batches, and {} batches late",
                                outcome.totals.pages, outcome.totals.batches, outcome.totals.late));
@@ -67,6 +71,8 @@ private:
     }
 
     [[noreturn]] void finish(const Outcome& outcome) {
+        if (sweeper_)
+            sweeper_->interrupt();
         ExitCode code = ExitCode::ok;
         if (outcome.error) {
             const Verdict verdict = verdict_on(outcome.error);
@@ -89,6 +95,7 @@ private:
             engine_->unregister_ring();
         ring_.reset();
         engine_.reset();
+        sweeper_.reset();
         log_.flush(log_patience);
         // The driver's exit handlers are under the time limit too. Since exit() does not unwind,
         // the log stays for give_up() and the loop goes on absorbing signals.
@@ -99,6 +106,7 @@ private:
     std::optional<EventLoop> loop_;
     std::shared_ptr<RingEngine> engine_;
     std::shared_ptr<Ring> ring_;
+    std::optional<Sweeper> sweeper_;
 };
 
 } // namespace

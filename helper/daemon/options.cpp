@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "daemon/options.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include <CLI/App.hpp>
@@ -13,6 +14,8 @@
 
 namespace trueno {
 namespace {
+
+constexpr Duration default_period = std::chrono::minutes(10);
 
 /// CLI11's own conversion would read "010" as octal and an empty value as zero.
 template <typename Number>
@@ -64,6 +67,96 @@ void refuse(const CLI::Option* option, const char* reason) {
         throw UsageError(fmt::format("{} {}", option->get_name(), reason));
 }
 
+/// `read` throws std::invalid_argument with what the flag needs.
+template <typename Read>
+auto read_value(const std::string& name, const std::string& text, const Read& read) {
+    try {
+        return read(text);
+    } catch (const std::invalid_argument& need) {
+        throw UsageError(fmt::format("{} needs {}, not '{}'", name, need.what(), text));
+    }
+}
+
+auto time_from(Duration least) {
+    return [least](const std::string& text) {
+        const auto time = parse_duration(text);
+        if (!time || *time < least)
+            throw std::invalid_argument(
+                fmt::format("a time such as 90s, 10min or 1h30min, from {} to {}d", describe(least),
+                            max_duration / std::chrono::days(1)));
+        return *time;
+    };
+}
+
+/// The flags that fill in a SweepPolicy.
+class SweepFlags {
+public:
+    SweepFlags(CLI::App& app, SweepPolicy& policy) : app_(app), policy_(policy) {
+        const auto age = time_from({});
+        const auto pause = time_from(std::chrono::seconds(1));
+        add("--writeback-idle", "AGE", policy.writeback_age, age,
+            "Write pages that are idle this long to the backing device");
+        add("--recompress-idle", "AGE", policy.recompress_age, age,
+            "Recompress pages that are idle this long");
+        add("--mark-idle", "AGE", policy.mark_age, age, "Leave pages this old marked as idle");
+        with_ = add("--recompress-with", "WORDS", policy.recompress_with, parse_recompress_words,
+                    "One of the secondary algorithms, or words for the recompress file");
+        add("--every", "TIME", policy.every, pause,
+            fmt::format("Sweep this often (default: {}, or never with --on-pressure)",
+                        describe(default_period)));
+        add("--on-pressure", "PERCENT", policy.pressure_percent, parse_percent,
+            "Sweep when tasks wait for memory this much of the time");
+        gap_ = add("--pressure-gap", "TIME", policy.pressure_gap, pause,
+                   fmt::format("After a sweep, ignore pressure this long (default: {})",
+                               describe(policy.pressure_gap)));
+        all_.push_back(add_list(app, "--zram", devices_, "Sweep only these (default: all)")
+                           ->type_name("zramN,...")
+                           ->group(group));
+    }
+
+    [[nodiscard]] const std::vector<const CLI::Option*>& all() const { return all_; }
+
+    /// After parsing.
+    void complete() {
+        if (!policy_.recompress_age)
+            refuse(with_, "needs --recompress-idle");
+        if (!policy_.pressure_percent)
+            refuse(gap_, "needs --on-pressure");
+        if (!policy_.is_on())
+            for (const auto* option : all_)
+                refuse(option, "needs --mark-idle, --recompress-idle or --writeback-idle");
+        if (!policy_.every && !policy_.pressure_percent)
+            policy_.every = default_period;
+
+        for (const std::string& list : devices_)
+            for (const std::string& item : library::split_list(list))
+                if (const unsigned number = read_value("--zram", item, parse_zram);
+                    std::ranges::count(policy_.devices, number) == 0)
+                    policy_.devices.push_back(number);
+    }
+
+private:
+    static constexpr const char* group = "Idle pages (off without an AGE)";
+
+    template <typename Value, typename Read>
+    const CLI::Option* add(const std::string& name, const char* type, Value& target, Read read,
+                           const std::string& help) {
+        const auto convert = [name, &target, read](const std::string& text) {
+            target = read_value(name, text, read);
+        };
+        return all_.emplace_back(app_.add_option_function<std::string>(name, convert, help)
+                                     ->type_name(type)
+                                     ->group(group));
+    }
+
+    CLI::App& app_;
+    SweepPolicy& policy_;
+    std::vector<std::string> devices_;
+    std::vector<const CLI::Option*> all_;
+    const CLI::Option* with_ = nullptr;
+    const CLI::Option* gap_ = nullptr;
+};
+
 Options printing(const std::string& text) {
     Options options;
     options.action = Action::print;
@@ -100,6 +193,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
                    "Pages in each buffer (default: 0, the module's choice)");
     const auto* status = add_flag(app, "--status", "Print the helper's and the devices' status");
     const auto* events = add_flag(app, "--events", "Follow the module's events, one line each");
+    SweepFlags sweep(app, options.sweep);
 
     try {
         // CLI11 consumes its vector from the back.
@@ -124,7 +218,9 @@ Options parse_options(const std::vector<std::string>& arguments) {
     }
 
     if (options.action != Action::serve) {
-        for (const auto* option : {engine, device, no_verify, threads, batches, batch_pages})
+        std::vector<const CLI::Option*> serving = sweep.all();
+        serving.insert(serving.end(), {engine, device, no_verify, threads, batches, batch_pages});
+        for (const auto* option : serving)
             refuse(option, "cannot be combined with --status or --events");
     } else if (options.engine == EngineKind::cuda) {
         refuse(threads, "needs --engine cpu");
@@ -132,6 +228,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
         refuse(device, "needs --engine cuda");
         refuse(no_verify, "needs --engine cuda");
     }
+    sweep.complete();
     return options;
 }
 

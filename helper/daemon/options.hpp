@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "daemon/sweep_policy.hpp"
+
 namespace trueno {
 
 class UsageError : public std::runtime_error {
@@ -26,6 +28,7 @@ struct Options {
     unsigned threads = 0; ///< of the cpu engine; 0 is one per CPU
     std::uint32_t batches = 0;
     std::uint32_t batch_pages = 0;
+    SweepPolicy sweep;
 };
 
 /// `arguments` leaves out the program's name. Throws UsageError.
