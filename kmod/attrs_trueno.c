@@ -19,13 +19,15 @@ static int index_of(struct device_attribute *attr)
 
 static ssize_t simd_show(struct device *d, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", tz_simd_names[tz_device_config(tz_device_of(d)).simd]);
+	struct tz_config config = tz_device_config(tz_device_of(d), 0);
+
+	return sysfs_emit(buf, "%s\n", tz_simd_names[config.options.simd]);
 }
 static DEVICE_ATTR_RO(simd);
 
 static ssize_t backend_show(struct device *d, struct device_attribute *attr, char *buf)
 {
-	struct tz_config config = tz_device_config(tz_device_of(d));
+	struct tz_config config = tz_device_config(tz_device_of(d), 0);
 
 	return sysfs_emit(buf, "%s\n", tz_backend_names[config.backend]);
 }
@@ -102,6 +104,8 @@ static COUNTER(lz4_pages, TZ_STAT_PAGES + TZ_LZ4);
 static COUNTER(lz4_bytes, TZ_STAT_BYTES + TZ_LZ4);
 static COUNTER(zstd_pages, TZ_STAT_PAGES + TZ_ZSTD);
 static COUNTER(zstd_bytes, TZ_STAT_BYTES + TZ_ZSTD);
+static COUNTER(other_pages, TZ_STAT_PAGES + TZ_OTHER);
+static COUNTER(other_bytes, TZ_STAT_BYTES + TZ_OTHER);
 static COUNTER(raw_pages, TZ_STAT_PAGES + TZ_RAW);
 static COUNTER(raw_bytes, TZ_STAT_BYTES + TZ_RAW);
 static COUNTER(helper_pages, TZ_STAT_HELPER_PAGES);
@@ -109,6 +113,8 @@ static COUNTER(fallback_pages, TZ_STAT_FALLBACK_PAGES);
 static COUNTER(rejected_pages, TZ_STAT_REJECTED_PAGES);
 static COUNTER(late_batches, TZ_STAT_LATE_BATCHES);
 static COUNTER(drain_retries, TZ_STAT_DRAIN_RETRIES);
+static COUNTER(recompressed_pages, TZ_STAT_RECOMPRESSED_PAGES);
+static COUNTER(checksum_errors, TZ_STAT_CHECKSUM_ERRORS);
 static TUNABLE(flush_ms, TZ_FLUSH_MS);
 static TUNABLE(max_age_ms, TZ_MAX_AGE_MS);
 static TUNABLE(deadline_ms, TZ_DEADLINE_MS);
@@ -128,6 +134,8 @@ static struct attribute *trueno_attrs[] = {
 	&attr_lz4_bytes.attr.attr,
 	&attr_zstd_pages.attr.attr,
 	&attr_zstd_bytes.attr.attr,
+	&attr_other_pages.attr.attr,
+	&attr_other_bytes.attr.attr,
 	&attr_raw_pages.attr.attr,
 	&attr_raw_bytes.attr.attr,
 	&attr_helper_pages.attr.attr,
@@ -135,6 +143,8 @@ static struct attribute *trueno_attrs[] = {
 	&attr_rejected_pages.attr.attr,
 	&attr_late_batches.attr.attr,
 	&attr_drain_retries.attr.attr,
+	&attr_recompressed_pages.attr.attr,
+	&attr_checksum_errors.attr.attr,
 	&attr_flush_ms.attr.attr,
 	&attr_max_age_ms.attr.attr,
 	&attr_deadline_ms.attr.attr,

@@ -49,28 +49,15 @@ static ssize_t reset_store(struct device *d, struct device_attribute *attr, cons
 }
 static DEVICE_ATTR_WO(reset);
 
-/* Bad input is reported before a live device is. */
-static int change_spec(struct tz_device *dev, struct device_attribute *attr, const char *buf,
-		       int (*change)(struct tz_spec *spec, const char *input, char *error))
+static ssize_t change_settings(struct device *d, struct device_attribute *attr, const char *buf,
+			       size_t len, typeof(tz_settings_set_primary) *change)
 {
-	char error[TZ_SPEC_ERROR_LEN];
-	struct tz_spec spec;
-	int err;
+	struct tz_device *dev = tz_device_of(d);
+	char error[TZ_ERROR_LEN];
 
 	guard(rwsem_write)(&dev->config_lock);
-	spec = dev->spec;
-	err = change(&spec, buf, error);
-	if (err) {
-		pr_err("%s: %s: %s\n", dev->disk->disk_name, attr->attr.name, error);
-		return err;
-	}
-	if (tz_device_is_live(dev)) {
-		pr_err("%s: %s: the device has a disksize; reset it first\n", dev->disk->disk_name,
-		       attr->attr.name);
-		return -EBUSY;
-	}
-	dev->spec = spec;
-	return 0;
+	return tz_attr_result(dev, attr, change(&dev->settings, buf, tz_device_is_live(dev), error),
+			      error, len);
 }
 
 static ssize_t comp_algorithm_show(struct device *d, struct device_attribute *attr, char *buf)
@@ -78,20 +65,35 @@ static ssize_t comp_algorithm_show(struct device *d, struct device_attribute *at
 	struct tz_device *dev = tz_device_of(d);
 
 	guard(rwsem_read)(&dev->config_lock);
-	return tz_spec_list(&dev->spec, buf, PAGE_SIZE);
+	return tz_spec_list(&dev->settings.specs[0], buf, PAGE_SIZE);
 }
 
 static ssize_t comp_algorithm_store(struct device *d, struct device_attribute *attr,
 				    const char *buf, size_t len)
 {
-	return change_spec(tz_device_of(d), attr, buf, tz_spec_set_algorithm) ?: len;
+	return change_settings(d, attr, buf, len, tz_settings_set_primary);
 }
 static DEVICE_ATTR_RW(comp_algorithm);
+
+static ssize_t recomp_algorithm_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	struct tz_device *dev = tz_device_of(d);
+
+	guard(rwsem_read)(&dev->config_lock);
+	return tz_settings_list_secondaries(&dev->settings, buf, PAGE_SIZE);
+}
+
+static ssize_t recomp_algorithm_store(struct device *d, struct device_attribute *attr,
+				      const char *buf, size_t len)
+{
+	return change_settings(d, attr, buf, len, tz_settings_set_secondary);
+}
+static DEVICE_ATTR_RW(recomp_algorithm);
 
 static ssize_t algorithm_params_store(struct device *d, struct device_attribute *attr,
 				      const char *buf, size_t len)
 {
-	return change_spec(tz_device_of(d), attr, buf, tz_spec_set_params) ?: len;
+	return change_settings(d, attr, buf, len, tz_settings_set_params);
 }
 static DEVICE_ATTR_WO(algorithm_params);
 
@@ -104,7 +106,7 @@ static ssize_t mem_limit_store(struct device *d, struct device_attribute *attr, 
 	if (!isdigit(buf[0]))
 		return -EINVAL;
 
-	guard(rwsem_write)(&dev->config_lock);
+	guard(rwsem_read)(&dev->config_lock);
 	WRITE_ONCE(dev->store.limit_pages, PAGE_ALIGN(limit) >> PAGE_SHIFT);
 	return len;
 }
@@ -165,10 +167,10 @@ static ssize_t mm_stat_show(struct device *d, struct device_attribute *attr, cha
 		zs_pool_stats(dev->store.slots.pool, &pool);
 	}
 	return sysfs_emit(buf, "%8llu %8llu %8llu %8llu %8llu %8llu %8ld %8llu %8llu\n",
-			  tz_stat_total(dev->stats, TZ_STAT_PAGES) << PAGE_SHIFT,
-			  tz_stat_total(dev->stats, TZ_STAT_BYTES),
+			  tz_stat_read(dev->stats, TZ_STAT_ALL_PAGES) << PAGE_SHIFT,
+			  tz_stat_read(dev->stats, TZ_STAT_ALL_BYTES),
 			  used << PAGE_SHIFT,
-			  (u64)dev->store.limit_pages << PAGE_SHIFT,
+			  (u64)READ_ONCE(dev->store.limit_pages) << PAGE_SHIFT,
 			  peak << PAGE_SHIFT,
 			  tz_stat_read(dev->stats, TZ_STAT_SAME_PAGES),
 			  atomic_long_read(&pool.pages_compacted),
@@ -189,13 +191,6 @@ static ssize_t io_stat_show(struct device *d, struct device_attribute *attr, cha
 }
 static DEVICE_ATTR_RO(io_stat);
 
-/* Monitors read this whether or not there is a backing device, and ours never has one. */
-static ssize_t bd_stat_show(struct device *d, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%8d %8d %8d\n", 0, 0, 0);
-}
-static DEVICE_ATTR_RO(bd_stat);
-
 static ssize_t debug_stat_show(struct device *d, struct device_attribute *attr, char *buf)
 {
 	struct tz_device *dev = tz_device_of(d);
@@ -211,6 +206,7 @@ static struct attribute *zram_attrs[] = {
 	&dev_attr_initstate.attr,
 	&dev_attr_reset.attr,
 	&dev_attr_comp_algorithm.attr,
+	&dev_attr_recomp_algorithm.attr,
 	&dev_attr_algorithm_params.attr,
 	&dev_attr_mem_limit.attr,
 	&dev_attr_mem_used_max.attr,
@@ -218,7 +214,6 @@ static struct attribute *zram_attrs[] = {
 	&dev_attr_max_comp_streams.attr,
 	&dev_attr_mm_stat.attr,
 	&dev_attr_io_stat.attr,
-	&dev_attr_bd_stat.attr,
 	&dev_attr_debug_stat.attr,
 	NULL
 };

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The adaptive codec, and at its higher levels the kernel's zstd for the pages that gain by it. */
 #include <linux/slab.h>
-#include <linux/zstd.h>
 
 #include "backend_simd.h"
+#include "zstd_state.h"
 
 #define FIRST_ZSTD_LEVEL	4
 /* zstd's later levels take milliseconds over a page, and preemption is off. */
@@ -11,46 +11,14 @@
 /* zstd decodes several times more slowly, so it has to save an eighth, and this much. */
 #define LEAST_ZSTD_GAIN		64
 
-#define HAVE_ZSTD (IS_REACHABLE(CONFIG_ZSTD_COMPRESS) && IS_REACHABLE(CONFIG_ZSTD_DECOMPRESS))
-
-struct zstd_state {
-	size_t size;
-	zstd_parameters parameters;
-	zstd_cctx *compressor;
-	zstd_dctx *decompressor;
-	u8 frame[TZ_PAGE_SIZE];
-	u8 workspace[] __aligned(SMP_CACHE_BYTES);
-};
-
 struct adaptive_ctx {
 	struct zcomp_ctx codec;
-	struct zstd_state *zstd;	/* NULL at the lower levels */
+	struct tz_zstd *zstd;	/* NULL at the lower levels */
 };
 
-static bool uses_zstd(const struct zcomp_params *params)
+static __always_inline bool uses_zstd(const struct zcomp_params *params)
 {
-	return HAVE_ZSTD && params->level >= FIRST_ZSTD_LEVEL;
-}
-
-static struct zstd_state *create_zstd(int level)
-{
-	int zstd_level = min(level, LAST_ZSTD_LEVEL) - FIRST_ZSTD_LEVEL + 1;
-	zstd_parameters parameters = zstd_get_params(zstd_level, TZ_PAGE_SIZE);
-	size_t first = L1_CACHE_ALIGN(zstd_cctx_workspace_bound(&parameters.cParams));
-	size_t second = zstd_dctx_workspace_bound();
-	size_t size = struct_size_t(struct zstd_state, workspace, first + second);
-	struct zstd_state *zstd = kvzalloc(size, GFP_KERNEL);
-
-	if (!zstd)
-		return NULL;
-	zstd->size = size;
-	zstd->parameters = parameters;
-	zstd->compressor = zstd_init_cctx(zstd->workspace, first);
-	zstd->decompressor = zstd_init_dctx(zstd->workspace + first, second);
-	if (zstd->compressor && zstd->decompressor)
-		return zstd;
-	kvfree(zstd);
-	return NULL;
+	return TZ_HAVE_ZSTD && params->level >= FIRST_ZSTD_LEVEL;
 }
 
 /* Cleans up a half-built context too. */
@@ -58,8 +26,8 @@ static void destroy_ctx(struct zcomp_ctx *ctx)
 {
 	struct adaptive_ctx *adaptive = ctx->context;
 
-	if (adaptive->zstd)
-		kvfree_sensitive(adaptive->zstd, adaptive->zstd->size);
+	if (TZ_HAVE_ZSTD && adaptive->zstd)
+		tz_zstd_destroy(adaptive->zstd);
 	tz_simd_destroy_ctx(&adaptive->codec);
 	kfree(adaptive);
 	ctx->context = NULL;
@@ -75,7 +43,9 @@ static int create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
 	ctx->context = adaptive;
 	err = tz_simd_create_ctx(params, &adaptive->codec);
 	if (!err && uses_zstd(params)) {
-		adaptive->zstd = create_zstd(params->level);
+		int level = min(params->level, LAST_ZSTD_LEVEL) - FIRST_ZSTD_LEVEL + 1;
+
+		adaptive->zstd = tz_zstd_create(zstd_get_params(level, TZ_PAGE_SIZE), TZ_PAGE_SIZE);
 		err = adaptive->zstd ? 0 : -ENOMEM;
 	}
 	if (err)
@@ -84,20 +54,20 @@ static int create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
 }
 
 /* Replaces a result of @len bytes, and returns true, if zstd does enough better. */
-static bool try_zstd(struct zstd_state *zstd, struct zcomp_req *req, size_t room, size_t len)
+static bool try_zstd(struct tz_zstd *zstd, struct zcomp_req *req, size_t room, size_t len)
 {
 	size_t gain = max_t(size_t, len / 8, LEAST_ZSTD_GAIN);
 	size_t frame;
 
 	if (len <= 2 * gain)
 		return false;
-	frame = zstd_compress_cctx(zstd->compressor, zstd->frame, sizeof(zstd->frame), req->src,
+	frame = zstd_compress_cctx(zstd->compressor, zstd->spare, TZ_PAGE_SIZE, req->src,
 				   req->src_len, &zstd->parameters);
 	if (zstd_is_error(frame) || 1 + frame > min(room, len - gain))
 		return false;
 
 	req->dst[0] = TZ_ZSTD_MARK;
-	memcpy(req->dst + 1, zstd->frame, frame);
+	memcpy(req->dst + 1, zstd->spare, frame);
 	req->dst_len = 1 + frame;
 	return true;
 }
@@ -129,7 +99,7 @@ static int decompress(struct zcomp_params *params, struct zcomp_ctx *ctx, struct
 const struct zcomp_ops tz_backend_adaptive = {
 	.name		= "adaptive",
 	.setup_params	= tz_simd_setup_params,
-	.release_params	= tz_simd_release_params,
+	.release_params	= tz_backend_release_nothing,
 	.create_ctx	= create_ctx,
 	.destroy_ctx	= destroy_ctx,
 	.compress	= compress,

@@ -14,7 +14,7 @@ static int decompress(struct zcomp_params *params, struct zcomp_ctx *ctx, struct
 const struct zcomp_ops tz_backend_lz4 = {
 	.name		= "lz4",
 	.setup_params	= tz_simd_setup_params,
-	.release_params	= tz_simd_release_params,
+	.release_params	= tz_backend_release_nothing,
 	.create_ctx	= tz_simd_create_ctx,
 	.destroy_ctx	= tz_simd_destroy_ctx,
 	.compress	= compress,

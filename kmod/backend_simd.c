@@ -8,22 +8,18 @@
 
 static enum tz_simd chosen_simd(const struct zcomp_params *params)
 {
-	const enum tz_simd *forced = params->drv_data;
+	const struct tz_backend_options *options = params->drv_data;
 
-	return forced ? *forced : tz_simd_best();
+	return options ? options->simd : tz_simd_best();
 }
 
 int tz_simd_setup_params(struct zcomp_params *params)
 {
-	if (params->dict_sz || !tz_simd_available(chosen_simd(params)))
+	if (!tz_simd_available(chosen_simd(params)))
 		return -EINVAL;
 	if (params->level == ZCOMP_PARAM_NO_LEVEL)
 		params->level = 0;
 	return 0;
-}
-
-void tz_simd_release_params(struct zcomp_params *params)
-{
 }
 
 int tz_simd_create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
@@ -31,8 +27,7 @@ int tz_simd_create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
 	/* Such a size is what makes the allocator align it. */
 	BUILD_BUG_ON_NOT_POWER_OF_2(TZ_SCRATCH_SIZE);
 
-	ctx->context = kvmalloc(TZ_SCRATCH_SIZE, GFP_KERNEL);
-	return ctx->context ? 0 : -ENOMEM;
+	return tz_backend_alloc(ctx, TZ_SCRATCH_SIZE);
 }
 
 void tz_simd_destroy_ctx(struct zcomp_ctx *ctx)

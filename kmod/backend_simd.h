@@ -7,7 +7,6 @@
 #include "codec/codec.h"
 
 int tz_simd_setup_params(struct zcomp_params *params);
-void tz_simd_release_params(struct zcomp_params *params);
 int tz_simd_create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx);
 void tz_simd_destroy_ctx(struct zcomp_ctx *ctx);
 

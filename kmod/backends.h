@@ -2,14 +2,67 @@
 #ifndef TZ_BACKENDS_H
 #define TZ_BACKENDS_H
 
+#include <linux/minmax.h>
+#include <linux/slab.h>
+
+#include "codec/codec.h"
 #include "zcomp.h"
 
+/* The kernel's libraries. Keep these in step with Kbuild. */
+#define TZ_HAVE_BOTH(a, b)	(IS_ENABLED(CONFIG_##a) && IS_ENABLED(CONFIG_##b))
+#define TZ_HAVE_LZ4		TZ_HAVE_BOTH(LZ4_COMPRESS, LZ4_DECOMPRESS)
+#define TZ_HAVE_LZ4HC		TZ_HAVE_BOTH(LZ4HC_COMPRESS, LZ4_DECOMPRESS)
+#define TZ_HAVE_LZO		TZ_HAVE_BOTH(LZO_COMPRESS, LZO_DECOMPRESS)
+#define TZ_HAVE_ZSTD		TZ_HAVE_BOTH(ZSTD_COMPRESS, ZSTD_DECOMPRESS)
+#define TZ_HAVE_DEFLATE		TZ_HAVE_BOTH(ZLIB_DEFLATE, ZLIB_INFLATE)
+#define TZ_HAVE_842		TZ_HAVE_BOTH(842_COMPRESS, 842_DECOMPRESS)
+
+/* Raw deflate with a 2 KiB window, as in stock zram. */
+#define TZ_DEFAULT_WINBITS	(-11)
+
 /*
- * To force a variant, point zcomp_params.drv_data at an enum tz_simd that outlives the
- * parameters. Left NULL, as the kernel's zram leaves it, it means the best one.
+ * What zcomp_params has no field for. Its drv_data points to one of these when setup_params() is
+ * called, or is NULL, as the kernel's zram leaves it, for the defaults.
  */
-extern const struct zcomp_ops tz_backend_lz4;
-extern const struct zcomp_ops tz_backend_stencil;
+struct tz_backend_options {
+	enum tz_simd simd;
+	int winbits;
+};
+
+/* On our own codecs. */
 extern const struct zcomp_ops tz_backend_adaptive;
+extern const struct zcomp_ops tz_backend_stencil;
+extern const struct zcomp_ops tz_backend_lz4;
+
+/* On the kernel's. */
+extern const struct zcomp_ops tz_backend_kernel_lz4;
+extern const struct zcomp_ops tz_backend_lz4hc;
+extern const struct zcomp_ops tz_backend_lzo;
+extern const struct zcomp_ops tz_backend_lzo_rle;
+extern const struct zcomp_ops tz_backend_zstd;
+extern const struct zcomp_ops tz_backend_deflate;
+extern const struct zcomp_ops tz_backend_842;
+
+static inline int tz_backend_setup_nothing(struct zcomp_params *params)
+{
+	return 0;
+}
+
+static inline void tz_backend_release_nothing(struct zcomp_params *params)
+{
+}
+
+static inline int tz_backend_level(const struct zcomp_params *params, int usual, int least,
+				   int most)
+{
+	return params->level == ZCOMP_PARAM_NO_LEVEL ? usual : clamp(params->level, least, most);
+}
+
+/* For a context that is plain memory. It may come to hold parts of pages: wipe it. */
+static inline int tz_backend_alloc(struct zcomp_ctx *ctx, size_t size)
+{
+	ctx->context = kvzalloc(size, GFP_KERNEL);
+	return ctx->context ? 0 : -ENOMEM;
+}
 
 #endif /* TZ_BACKENDS_H */

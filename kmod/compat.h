@@ -24,6 +24,7 @@
 
 #include <linux/blkdev.h>
 #include <linux/crc32.h>
+#include <linux/crc32.h>
 #include <linux/highmem.h>
 #include <linux/mm.h>
 #include <linux/scatterlist.h>
@@ -145,6 +146,9 @@ static inline void tz_lz4hc_reset(LZ4_streamHC_t *stream, int level)
 #define zstd_compress_using_cdict(...)		((size_t)-ZSTD_error_dictionary_wrong)
 #define zstd_decompress_using_ddict(...)	((size_t)-ZSTD_error_dictionary_wrong)
 #endif
+
+/* The library's own, which needs no module of the crypto API. */
+#define tz_crc32c __crc32c_le
 
 /* The block layer */
 

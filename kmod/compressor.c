@@ -49,15 +49,21 @@ void tz_compressors_exit(void)
 	cpuhp_remove_multi_state(hotplug_state);
 }
 
-int tz_compressor_init(struct tz_compressor *compressor, const struct zcomp_ops *ops,
-		       enum tz_simd simd, s32 level, unsigned int max_length)
+int tz_compressor_init(struct tz_compressor *compressor, const struct tz_config *config,
+		       unsigned int max_length)
 {
+	const struct zcomp_ops *ops = config->algorithm->ops;
 	int cpu, err;
 
 	*compressor = (struct tz_compressor){
 		.ops = ops,
-		.params = { .level = level, .drv_data = &compressor->simd },
-		.simd = simd,
+		.params = {
+			.dict = config->dict.data,
+			.dict_sz = config->dict.size,
+			.level = config->level,
+			.drv_data = &compressor->config.options,
+		},
+		.config = *config,
 		.max_length = max_length,
 		.streams = alloc_percpu(struct tz_stream),
 	};
@@ -106,10 +112,13 @@ unsigned int tz_compress(struct tz_compressor *compressor, struct tz_stream *str
 		.src = page,
 		.src_len = PAGE_SIZE,
 		.dst = stream->buffer,
-		.dst_len = compressor->max_length,
+		/* Our own codecs save time by giving up there. The kernel's need slack. */
+		.dst_len = compressor->config.algorithm->ours ? compressor->max_length :
+								TZ_STREAM_BUFFER_SIZE,
 	};
 
-	if (compressor->ops->compress(&compressor->params, &stream->ctx, &req))
+	if (compressor->ops->compress(&compressor->params, &stream->ctx, &req) ||
+	    req.dst_len > compressor->max_length)
 		return PAGE_SIZE;
 	return req.dst_len;
 }

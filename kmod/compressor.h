@@ -8,10 +8,9 @@
 #include <linux/local_lock.h>
 #include <linux/mm.h>
 
-#include "codec/codec.h"
-#include "zcomp.h"
+#include "spec.h"
 
-/* A result, and a page to try decoding it into. */
+/* Room for any result; or for one that is worth having, and a page to decode it into. */
 #define TZ_STREAM_BUFFER_SIZE (2 * PAGE_SIZE)
 
 struct tz_stream {
@@ -23,7 +22,7 @@ struct tz_stream {
 struct tz_compressor {
 	const struct zcomp_ops *ops;
 	struct zcomp_params params;
-	enum tz_simd simd;
+	struct tz_config config;
 	unsigned int max_length;	/* the longest result that is worth having */
 	struct tz_stream __percpu *streams;
 	struct hlist_node hotplug;
@@ -32,8 +31,9 @@ struct tz_compressor {
 int tz_compressors_init(void);
 void tz_compressors_exit(void);
 
-int tz_compressor_init(struct tz_compressor *compressor, const struct zcomp_ops *ops,
-		       enum tz_simd simd, s32 level, unsigned int max_length);
+/* The dictionary in @config must outlive the compressor. */
+int tz_compressor_init(struct tz_compressor *compressor, const struct tz_config *config,
+		       unsigned int max_length);
 void tz_compressor_destroy(struct tz_compressor *compressor);
 
 /* Preemption is off between these two, which also keeps the stream's CPU online. */

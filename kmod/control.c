@@ -5,9 +5,15 @@
 
 #include "attrs.h"
 #include "control.h"
+#include "debugfs.h"
 #include "io.h"
 
-static const struct attribute_group *disk_groups[] = { &tz_zram_group, &tz_trueno_group, NULL };
+static const struct attribute_group *disk_groups[] = {
+	&tz_zram_group,
+	&tz_cold_group,
+	&tz_trueno_group,
+	NULL
+};
 
 /* The outermost lock. A device's own files never take it, since removal waits for them. */
 static DEFINE_MUTEX(devices_lock);
@@ -28,8 +34,15 @@ int tz_control_add(void)
 		idr_remove(&devices, id);
 		return PTR_ERR(dev);
 	}
+	tz_debugfs_add(dev);
 	idr_replace(&devices, dev, id);
 	return id;
+}
+
+static void destroy(struct tz_device *dev)
+{
+	tz_debugfs_remove(dev);
+	tz_device_destroy(dev);
 }
 
 static int remove_device(int id)
@@ -44,7 +57,7 @@ static int remove_device(int id)
 	err = tz_device_retire(dev);
 	if (err)
 		return err;
-	tz_device_destroy(dev);
+	destroy(dev);
 	idr_remove(&devices, id);
 	return 0;
 }
@@ -106,9 +119,12 @@ int tz_control_init(void)
 	major = register_blkdev(0, "zram");
 	if (major < 0)
 		return major;
+	tz_debugfs_init();
 	err = class_register(&control_class);
-	if (err)
+	if (err) {
+		tz_debugfs_exit();
 		unregister_blkdev(major, "zram");
+	}
 	return err;
 }
 
@@ -121,8 +137,9 @@ void tz_control_exit(void)
 	class_unregister(&control_class);
 	scoped_guard(mutex, &devices_lock) {
 		idr_for_each_entry(&devices, dev, id)
-			tz_device_destroy(dev);
+			destroy(dev);
 		idr_destroy(&devices);
 	}
+	tz_debugfs_exit();
 	unregister_blkdev(major, "zram");
 }

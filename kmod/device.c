@@ -27,13 +27,14 @@ static void unclaim(struct tz_device *dev)
 
 static int allocate(struct tz_device *dev, unsigned long pages)
 {
-	struct tz_config config = tz_spec_resolve(&dev->spec);
+	struct tz_config config = tz_settings_resolve(&dev->settings, 0);
 	int err;
 
 	dev->bounce_pages = mempool_create_page_pool(BOUNCE_PAGES, 0);
 	if (!dev->bounce_pages)
 		return -ENOMEM;
-	err = tz_store_init(&dev->store, dev->disk->disk_name, pages, &config, dev->stats);
+	err = tz_store_init(&dev->store, dev->disk->disk_name, pages, &dev->settings, dev->backing,
+			    dev->stats);
 	if (err)
 		goto destroy_bounce_pages;
 	err = tz_stage_start(&dev->stage, &config);
@@ -50,7 +51,7 @@ destroy_bounce_pages:
 
 /*
  * The device is claimed, so it has no opener and gets none. The last one flushed its page cache
- * on closing, and a bio is finished before its submission returns: no I/O is left. That leaves
+ * on closing, and a bio is ended only when we have done with it: no I/O is left. That leaves
  * the drains, which the stage waits for before the store goes.
  */
 static void deallocate(struct tz_device *dev)
@@ -59,6 +60,29 @@ static void deallocate(struct tz_device *dev)
 	tz_store_destroy(&dev->store);
 	mempool_destroy(dev->bounce_pages);
 	dev->disksize = 0;
+}
+
+/* The store has gone. */
+static void forget_settings(struct tz_device *dev)
+{
+	tz_settings_reset(&dev->settings);
+	tz_backing_close(dev->backing);
+	dev->backing = NULL;
+}
+
+int tz_device_set_backing(struct tz_device *dev, const char *path)
+{
+	struct tz_backing *backing;
+
+	guard(rwsem_write)(&dev->config_lock);
+	if (tz_device_is_live(dev))
+		return -EBUSY;
+	backing = tz_backing_open(path);
+	if (IS_ERR(backing))
+		return PTR_ERR(backing);
+	tz_backing_close(dev->backing);
+	dev->backing = backing;
+	return 0;
 }
 
 int tz_device_start(struct tz_device *dev, u64 disksize)
@@ -96,7 +120,7 @@ int tz_device_reset(struct tz_device *dev)
 	}
 	part_stat_set_all(dev->disk->part0, 0);
 	tz_stats_clear(dev->stats);
-	tz_spec_init(&dev->spec);
+	forget_settings(dev);
 	tz_stage_reset_tunables(&dev->stage);
 	dev->store.limit_pages = 0;
 	return 0;
@@ -106,12 +130,14 @@ static struct gendisk *create_disk(struct tz_device *dev, int major,
 				   const struct block_device_operations *ops)
 {
 	struct queue_limits limits = {
-		.logical_block_size = PAGE_SIZE,
+		.logical_block_size = TZ_BLOCK_SIZE,
 		.physical_block_size = PAGE_SIZE,
 		.io_min = PAGE_SIZE,
 		.io_opt = PAGE_SIZE,
 		.max_hw_discard_sectors = UINT_MAX,
-		.max_write_zeroes_sectors = UINT_MAX,
+		.discard_granularity = PAGE_SIZE,
+		/* We do it by discarding, which leaves parts of pages alone. */
+		.max_write_zeroes_sectors = PAGE_SIZE / TZ_BLOCK_SIZE == 1 ? UINT_MAX : 0,
 		/* Synchronous even when staging: it gives swap-in its fast path. */
 		.features = BLK_FEAT_STABLE_WRITES | BLK_FEAT_SYNCHRONOUS,
 	};
@@ -139,7 +165,10 @@ struct tz_device *tz_device_create(int major, int id, const struct block_device_
 		return ERR_PTR(err);
 	dev->id = id;
 	init_rwsem(&dev->config_lock);
-	tz_spec_init(&dev->spec);
+	mutex_init(&dev->cold_lock);
+	mutex_init(&dev->merge_lock);
+	tz_settings_reset(&dev->settings);
+	tz_writeback_policy_init(&dev->writeback);
 	tz_stage_init(&dev->stage, &dev->store, id);
 	dev->stats = alloc_percpu(struct tz_stats);
 	if (!dev->stats)
@@ -176,6 +205,7 @@ void tz_device_destroy(struct tz_device *dev)
 	scoped_guard(rwsem_write, &dev->config_lock) {
 		if (tz_device_is_live(dev))
 			deallocate(dev);
+		forget_settings(dev);
 	}
 	put_disk(dev->disk);
 	free_percpu(dev->stats);

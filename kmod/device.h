@@ -7,24 +7,31 @@
 #include <linux/mempool.h>
 #include <linux/rwsem.h>
 
-#include "spec.h"
 #include "stage.h"
 #include "store.h"
+#include "writeback.h"
+
+#define TZ_BLOCK_SIZE 4096
 
 struct tz_device {
 	int id;
 	struct gendisk *disk;
 	struct tz_stats __percpu *stats;
 	bool claimed;		/* refuses openers; under disk->open_mutex */
+	struct dentry *debugfs;
+	struct mutex cold_lock;	/* one writeback or recompression at a time; only ever tried */
+	struct tz_writeback_policy writeback;
 
 	/*
 	 * Guards the rest against sysfs and netlink. I/O does without it: there is none before
 	 * the disk has a capacity, and a live device is reset only while nobody has it open.
 	 */
 	struct rw_semaphore config_lock;
-	struct tz_spec spec;
+	struct tz_settings settings;
+	struct tz_backing *backing;	/* or NULL */
 	u64 disksize;		/* 0 unless live */
 	mempool_t *bounce_pages;
+	struct mutex merge_lock;	/* one write to a part of a page at a time */
 	struct tz_store store;
 	struct tz_stage stage;
 };
@@ -40,10 +47,11 @@ static inline bool tz_device_is_live(struct tz_device *dev)
 	return dev->disksize;
 }
 
-static inline struct tz_config tz_device_config(struct tz_device *dev)
+/* Its dictionary may be gone by the time that this returns. */
+static inline struct tz_config tz_device_config(struct tz_device *dev, unsigned int priority)
 {
 	guard(rwsem_read)(&dev->config_lock);
-	return tz_spec_resolve(&dev->spec);
+	return tz_settings_resolve(&dev->settings, priority);
 }
 
 /* @groups are in place before the disk is announced. */
@@ -54,6 +62,7 @@ struct tz_device *tz_device_create(int major, int id, const struct block_device_
 int tz_device_retire(struct tz_device *dev);
 void tz_device_destroy(struct tz_device *dev);
 
+int tz_device_set_backing(struct tz_device *dev, const char *path);
 int tz_device_start(struct tz_device *dev, u64 disksize);
 int tz_device_reset(struct tz_device *dev);
 

@@ -1,107 +1,99 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/bio.h>
-#include <linux/highmem.h>
 #include <linux/module.h>
+#include <linux/sched/mm.h>
 
-#include "device.h"
 #include "io.h"
+#include "page_io.h"
 #include "spread.h"
 
-static int write_page(struct tz_device *dev, unsigned long index, const void *page)
+static struct tz_device *device_of(struct bio *bio)
 {
-	if (tz_store_write_same(&dev->store, index, page) ||
-	    tz_stage_write(&dev->stage, index, page))
-		return 0;
-	return tz_store_write(&dev->store, index, page);
+	return bio->bi_bdev->bd_disk->private_data;
 }
 
-static int transfer_whole(struct tz_device *dev, struct bio *bio, unsigned long index,
-			  struct page *page)
+/* Success leaves the status alone: a bio that is chained to this one may have failed it. */
+static void fail(struct bio *bio)
 {
-	void *address = kmap_local_page(page);
-	int err;
+	tz_stat_inc(device_of(bio)->stats,
+		    op_is_write(bio_op(bio)) ? TZ_STAT_FAILED_WRITES : TZ_STAT_FAILED_READS);
+	WRITE_ONCE(bio->bi_status, BLK_STS_IOERR);
+}
 
-	if (op_is_write(bio_op(bio))) {
-		err = write_page(dev, index, address);
-	} else {
-		err = tz_store_read(&dev->store, index, address);
-		flush_dcache_page(page);
-	}
-	kunmap_local(address);
+static int transfer_page(struct bio *bio, struct bvec_iter iter, enum tz_patience patience)
+{
+	struct tz_device *dev = device_of(bio);
+	int err = tz_page_io(dev, bio, iter, patience);
+
+	if (unlikely(err == -EIO))
+		pr_err_ratelimited("%s: page %llu is damaged or unreadable\n", dev->disk->disk_name,
+				   iter.bi_sector >> PAGE_SECTORS_SHIFT);
 	return err;
 }
 
-static void copy_pieces(struct bio *bio, struct bvec_iter start, char *page)
+static void deferred_work(struct work_struct *work)
 {
-	struct bvec_iter iter;
-	struct bio_vec piece;
+	struct tz_deferred *deferred = container_of(work, struct tz_deferred, work);
+	unsigned int flags = memalloc_noio_save();
+	struct bio *bio = deferred->bio;
 
-	start.bi_size = PAGE_SIZE;
-	__bio_for_each_segment(piece, bio, iter, start) {
-		if (op_is_write(bio_op(bio)))
-			memcpy_from_bvec(page, &piece);
-		else
-			memcpy_to_bvec(&piece, page);
-		page += piece.bv_len;
-	}
+	if (transfer_page(bio, deferred->iter, TZ_WAIT_BACKING))
+		fail(bio);
+	memalloc_noio_restore(flags);
+	mempool_free(deferred, device_of(bio)->backing->deferred);
+	bio_endio(bio);
 }
 
-/* O_DIRECT buffers need only be aligned to 512 bytes, so a page of the disk can be in pieces. */
-static int transfer_pieces(struct tz_device *dev, struct bio *bio, unsigned long index,
-			   struct bvec_iter iter)
+/* A bio that we submitted from here would only be queued, so a worker waits for the page. */
+static void defer(struct bio *bio, struct bvec_iter iter)
 {
-	struct page *bounce = mempool_alloc(dev->bounce_pages, GFP_NOIO);
-	void *address = page_address(bounce);
-	int err;
+	struct tz_backing *backing = device_of(bio)->backing;
+	struct tz_deferred *deferred = mempool_alloc(backing->deferred, GFP_NOIO);
 
-	if (op_is_write(bio_op(bio))) {
-		copy_pieces(bio, iter, address);
-		err = write_page(dev, index, address);
-	} else {
-		err = tz_store_read(&dev->store, index, address);
-		if (!err)
-			copy_pieces(bio, iter, address);
-	}
-	memzero_explicit(address, PAGE_SIZE);
-	mempool_free(bounce, dev->bounce_pages);
-	return err;
+	INIT_WORK(&deferred->work, deferred_work);
+	deferred->bio = bio;
+	deferred->iter = iter;
+	bio_inc_remaining(bio);
+	queue_work(backing->readers, &deferred->work);
 }
 
-static int transfer_pages(void *arg, unsigned int skip, unsigned int count)
+static int transfer_range(struct bio *bio, struct bvec_iter iter, enum tz_patience patience)
 {
-	struct bio *bio = arg;
-	struct tz_device *dev = bio->bi_bdev->bd_disk->private_data;
-	struct bvec_iter iter = bio->bi_iter;
-
-	bio_advance_iter(bio, &iter, skip * PAGE_SIZE);
-	iter.bi_size = count * PAGE_SIZE;
 	while (iter.bi_size) {
-		unsigned long index = iter.bi_sector >> PAGE_SECTORS_SHIFT;
-		struct bio_vec first = bio_iter_iovec(bio, iter);
+		unsigned int sectors = PAGE_SECTORS - iter.bi_sector % PAGE_SECTORS;
+		struct bvec_iter part = iter;
 		int err;
 
-		if (likely(first.bv_len == PAGE_SIZE))
-			err = transfer_whole(dev, bio, index, first.bv_page);
-		else
-			err = transfer_pieces(dev, bio, index, iter);
-		if (unlikely(err)) {
-			if (!op_is_write(bio_op(bio)))
-				pr_err_ratelimited("%s: page %lu does not decompress\n",
-						   dev->disk->disk_name, index);
+		part.bi_size = min(iter.bi_size, sectors << SECTOR_SHIFT);
+		err = transfer_page(bio, part, patience);
+		if (unlikely(err == -EWOULDBLOCK) && patience != TZ_WAIT_NOTHING)
+			defer(bio, part);
+		else if (unlikely(err))
 			return err;
-		}
 
-		bio_advance_iter(bio, &iter, PAGE_SIZE);
+		bio_advance_iter(bio, &iter, part.bi_size);
 		if (bio->bi_iter.bi_size > PAGE_SIZE)
 			cond_resched();
 	}
 	return 0;
 }
 
+static int transfer_piece(void *arg, unsigned int skip, unsigned int count)
+{
+	struct bio *bio = arg;
+	struct bvec_iter iter = bio->bi_iter;
+
+	bio_advance_iter(bio, &iter, skip * PAGE_SIZE);
+	iter.bi_size = count * PAGE_SIZE;
+	return transfer_range(bio, iter, TZ_WAIT_NOTHING);
+}
+
 static bool may_spread(struct tz_device *dev, struct bio *bio)
 {
-	/* Reclaim, and whatever does I/O for it, waits for no worker, and alone has the reserves. */
+	/* Reclaim, and what does I/O for it, waits for no worker, and alone has the reserves. */
 	if (bio->bi_opf & REQ_SWAP || current->flags & (PF_MEMALLOC | PF_MEMALLOC_NOIO))
+		return false;
+	if (bio->bi_iter.bi_sector % PAGE_SECTORS || !PAGE_ALIGNED(bio->bi_iter.bi_size))
 		return false;
 	if (!op_is_write(bio_op(bio)))
 		return true;
@@ -113,26 +105,27 @@ static int transfer(struct tz_device *dev, struct bio *bio)
 {
 	unsigned int pages = bio->bi_iter.bi_size >> PAGE_SHIFT;
 
-	if (!IS_ALIGNED(bio->bi_iter.bi_sector, PAGE_SECTORS) ||
-	    !PAGE_ALIGNED(bio->bi_iter.bi_size))
+	if (!IS_ALIGNED(bio->bi_iter.bi_sector, TZ_BLOCK_SIZE >> SECTOR_SHIFT) ||
+	    !IS_ALIGNED(bio->bi_iter.bi_size, TZ_BLOCK_SIZE))
 		return -EINVAL;
-	if (pages >= TZ_SPREAD_MIN_PAGES && may_spread(dev, bio))
-		return tz_spread(pages, transfer_pages, bio);
-	return transfer_pages(bio, 0, pages);
+
+	if (pages >= TZ_SPREAD_MIN_PAGES && may_spread(dev, bio)) {
+		int err = tz_spread(pages, transfer_piece, bio);
+
+		/* If there is waiting to do, the submitter does it. Pages can be moved twice. */
+		if (err != -ENOMEM && err != -EWOULDBLOCK)
+			return err;
+	}
+	return transfer_range(bio, bio->bi_iter, TZ_WAIT_MEMORY);
 }
 
-/* Success leaves the status alone: a bio that is chained to this one may have failed it. */
 static void read_or_write(struct tz_device *dev, struct bio *bio)
 {
 	unsigned long start = bio_start_io_acct(bio);
-	int err = transfer(dev, bio);
 
+	if (unlikely(transfer(dev, bio)))
+		fail(bio);
 	bio_end_io_acct(bio, start);
-	if (likely(!err))
-		return;
-	tz_stat_inc(dev->stats,
-		    op_is_write(bio_op(bio)) ? TZ_STAT_FAILED_WRITES : TZ_STAT_FAILED_READS);
-	bio->bi_status = BLK_STS_IOERR;
 }
 
 /* Frees the pages that lie wholly inside the range. */
@@ -151,7 +144,7 @@ static void discard(struct tz_device *dev, struct bio *bio)
 /* The block layer has checked the range against the capacity. */
 static void tz_submit_bio(struct bio *bio)
 {
-	struct tz_device *dev = bio->bi_bdev->bd_disk->private_data;
+	struct tz_device *dev = device_of(bio);
 
 	/* Having seen that capacity, see the store too. Pairs with tz_device_start(). */
 	smp_rmb();

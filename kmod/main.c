@@ -33,7 +33,6 @@ static int __init refuse_stock_zram(void)
 	return -EBUSY;
 }
 
-/* This cannot fail the load: by now the ring or a disk may be open, and would outlive our code. */
 static void __init add_initial_devices(void)
 {
 	for (unsigned int added = 0; added < num_devices; added++) {
@@ -70,19 +69,16 @@ static int __init tz_init(void)
 	err = tz_netlink_init();
 	if (err)
 		goto exit_batches;
+	/* The last that may fail: from here on a disk can be open, and would outlive our code. */
 	err = tz_control_init();
 	if (err)
 		goto exit_netlink;
-	err = tz_ring_file_init();
-	if (err)
-		goto exit_control;
 
+	tz_ring_file_init();
 	add_initial_devices();
 	pr_info("loaded, using %s\n", tz_simd_names[tz_simd_best()]);
 	return 0;
 
-exit_control:
-	tz_control_exit();
 exit_netlink:
 	tz_netlink_exit();
 exit_batches:

@@ -71,12 +71,14 @@ static bool put_device_status(struct sk_buff *skb, struct tz_device *dev)
 		{ TRUENO_ATTR_REJECTED_PAGES, TZ_STAT_REJECTED_PAGES },
 	};
 	char algorithm[TZ_SPEC_LEN];
+	enum tz_simd simd;
 
 	guard(rwsem_read)(&dev->config_lock);
-	tz_spec_format(&dev->spec, algorithm);
+	simd = tz_settings_resolve(&dev->settings, 0).options.simd;
+	tz_spec_format(dev->settings.specs, algorithm);
 	if (nla_put_u32(skb, TRUENO_ATTR_DEVICE, dev->id) ||
 	    nla_put_string(skb, TRUENO_ATTR_ALGORITHM, algorithm) ||
-	    nla_put_string(skb, TRUENO_ATTR_SIMD, tz_simd_names[tz_spec_resolve(&dev->spec).simd]))
+	    nla_put_string(skb, TRUENO_ATTR_SIMD, tz_simd_names[simd]))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
 		if (put_u64(skb, counters[i].attribute, tz_stat_read(dev->stats, counters[i].stat)))

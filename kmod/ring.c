@@ -101,11 +101,11 @@ bool tz_ring_is_ready(const struct tz_pool *pool)
 	return READ_ONCE(ready_pool) == pool;
 }
 
-struct tz_batch *tz_ring_take(enum trueno_codec codec, unsigned int capacity,
-			      unsigned long max_room, struct tz_batch_owner *owner)
+struct tz_batch *tz_ring_take(int codec, unsigned int capacity, unsigned long max_room,
+			      struct tz_batch_owner *owner)
 {
 	/* Without a helper every write comes here, and should not meet the others on a lock. */
-	if (!READ_ONCE(ready_pool))
+	if (codec < 0 || !READ_ONCE(ready_pool))
 		return NULL;
 
 	guard(spinlock_bh)(&ring_lock);

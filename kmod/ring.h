@@ -31,9 +31,12 @@ void tz_ring_status(struct tz_ring_status *status);
 /* Whether @pool belongs to a helper that is attached and not stalled. Only a hint. */
 bool tz_ring_is_ready(const struct tz_pool *pool);
 
-/* A batch from a ready helper that writes @codec, if tz_pool_room() is at most @max_room. */
-struct tz_batch *tz_ring_take(enum trueno_codec codec, unsigned int capacity,
-			      unsigned long max_room, struct tz_batch_owner *owner);
+/*
+ * A batch from a ready helper that writes @codec, if tz_pool_room() is at most @max_room. No
+ * helper writes a negative codec.
+ */
+struct tz_batch *tz_ring_take(int codec, unsigned int capacity, unsigned long max_room,
+			      struct tz_batch_owner *owner);
 
 /*
  * Lends a sealed batch, unless its helper has gone or stalled. If so it will be queued for its

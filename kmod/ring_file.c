@@ -69,11 +69,14 @@ static int check_offer(const struct trueno_ring_attach *offer)
 
 static int note_batch_pages(struct tz_device *dev, void *arg)
 {
-	struct tz_config config = tz_device_config(dev);
 	unsigned int *pages = arg;
 
-	if (config.backend == TZ_BACKEND_GPU)
-		*pages = max(*pages, config.batch);
+	for (unsigned int priority = 0; priority < TZ_NR_PRIORITIES; priority++) {
+		struct tz_config config = tz_device_config(dev, priority);
+
+		if (config.algorithm && config.backend == TZ_BACKEND_GPU)
+			*pages = max(*pages, config.batch);
+	}
 	return 0;
 }
 
@@ -214,13 +217,26 @@ static struct miscdevice ring_device = {
 	.mode	= 0600,
 };
 
-int tz_ring_file_init(void)
+static bool registered;
+
+/* Swap works without a helper, so neither of these is a reason not to load. */
+void tz_ring_file_init(void)
 {
-	BUILD_BUG_ON(TRUENO_RING_PAGE_SIZE != PAGE_SIZE);
-	return misc_register(&ring_device);
+	int err;
+
+	if (PAGE_SIZE != TRUENO_RING_PAGE_SIZE) {
+		pr_info("pages are larger than 4 KiB: backend=gpu will compress on the CPU\n");
+		return;
+	}
+	err = misc_register(&ring_device);
+	if (err)
+		pr_err("cannot create %s (%pe): backend=gpu will compress on the CPU\n",
+		       TRUENO_RING_PATH, ERR_PTR(err));
+	registered = !err;
 }
 
 void tz_ring_file_exit(void)
 {
-	misc_deregister(&ring_device);
+	if (registered)
+		misc_deregister(&ring_device);
 }

@@ -3,7 +3,7 @@
 #ifndef TZ_RING_FILE_H
 #define TZ_RING_FILE_H
 
-int tz_ring_file_init(void);
+void tz_ring_file_init(void);
 void tz_ring_file_exit(void);
 
 #endif /* TZ_RING_FILE_H */

@@ -50,14 +50,21 @@ static void make_page(u8 *page, unsigned int round)
 		for (; at < end; at++)
 			page[at] = page[at - distance];
 	}
+	/* Every other page is rich in zeros, as a heap is. */
+	for (at = 0; round % 2 && at < TZ_PAGE_SIZE; at++)
+		page[at] *= page[at] % 2;
 }
 
-/* A codec may find a page not worth compressing, but then every variant must. */
-static bool page_survives(const struct tz_codec *codec, enum tz_simd simd, struct selftest *t)
+/*
+ * Returns the block's length, or -1 if @simd is wrong. A codec may find a page not worth
+ * compressing, but then every variant must.
+ */
+static ssize_t try_page(const struct tz_codec *codec, enum tz_simd simd, int level, size_t room,
+			struct selftest *t)
 {
 	const struct tz_variant *scalar = codec->variants[TZ_SIMD_SCALAR];
 	const struct tz_variant *variant = codec->variants[simd];
-	size_t len = scalar->compress(t->page, t->expected, sizeof(t->expected), 0, t->scratch);
+	size_t len = scalar->compress(t->page, t->expected, room, level, t->scratch);
 	enum tz_simd granted;
 	bool ok;
 
@@ -65,24 +72,39 @@ static bool page_survives(const struct tz_codec *codec, enum tz_simd simd, struc
 	memset(t->decoded, 0, sizeof(t->decoded));
 	granted = tz_simd_begin(simd);
 	ok = granted == simd &&
-	     variant->compress(t->page, t->packed, sizeof(t->packed), 0, t->scratch) == len &&
+	     variant->compress(t->page, t->packed, room, level, t->scratch) == len &&
 	     (!len || variant->decompress(t->packed, len, t->decoded));
 	tz_simd_end(granted);
 
-	return ok && !memcmp(t->packed, t->expected, len) &&
-	       (!len || !memcmp(t->decoded, t->page, TZ_PAGE_SIZE));
+	ok = ok && !memcmp(t->packed, t->expected, len) &&
+	     (!len || !memcmp(t->decoded, t->page, TZ_PAGE_SIZE));
+	return ok ? (ssize_t)len : -1;
+}
+
+static bool codec_works(const struct tz_codec *codec, enum tz_simd simd, struct selftest *t)
+{
+	bool compressed_any = false;
+
+	for (unsigned int round = 0; round < SELFTEST_PAGES; round++) {
+		size_t room = round % 4 == 3 ? TZ_PAGE_SIZE / 2 : TZ_COMPRESS_BOUND;
+		ssize_t len;
+
+		make_page(t->page, round);
+		len = try_page(codec, simd, 1 + round % 3, room, t);
+		if (len < 0)
+			return false;
+		compressed_any |= len > 0;
+	}
+	return compressed_any;
 }
 
 static bool variant_works(enum tz_simd simd, struct selftest *t)
 {
-	for (unsigned int round = 0; round < SELFTEST_PAGES; round++) {
-		make_page(t->page, round);
-		for (const struct tz_codec *const *codec = tz_codecs; *codec; codec++) {
-			if (!page_survives(*codec, simd, t)) {
-				pr_err("%s (%s) failed its self-test and will not be used\n",
-				       (*codec)->name, tz_simd_names[simd]);
-				return false;
-			}
+	for (const struct tz_codec *const *codec = tz_codecs; *codec; codec++) {
+		if (!codec_works(*codec, simd, t)) {
+			pr_err("%s (%s) failed its self-test and will not be used\n",
+			       (*codec)->name, tz_simd_names[simd]);
+			return false;
 		}
 	}
 	return true;

@@ -1,27 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
 #include <linux/sched.h>
+#include <linux/timekeeping.h>
 #include <linux/vmalloc.h>
 
 #include "slots.h"
 
-/* tz_slot.lock is 0, LOCKED, or both bits. Only the holder clears either. */
+/* The low bits of tz_slot.lock are 0, LOCKED, or both. Only the holder changes anything else. */
 #define LOCKED		1
 #define CLEAR_PENDING	2
+#define LOCK_BITS	2
+#define LOCK_MASK	(LOCKED | CLEAR_PENDING)
+
+static u32 time_stamp(void)
+{
+	return (u32)(ktime_to_ns(ktime_get_coarse_boottime()) >> TZ_AGE_SHIFT) << LOCK_BITS;
+}
+
+u64 tz_slot_age(struct tz_slots *slots, unsigned long index)
+{
+	u32 then = atomic_read(&tz_locked_slot(slots, index)->lock) & ~LOCK_MASK;
+
+	return (u64)((time_stamp() - then) >> LOCK_BITS) << TZ_AGE_SHIFT;
+}
+
+/* The bytes of an object count; those of a block on the backing device do not. */
+static unsigned int bytes_in_pool(struct tz_content content)
+{
+	return tz_kind_is_object(content.kind) ? content.size : 0;
+}
 
 static void account(struct tz_slots *slots, struct tz_content content, int sign)
 {
 	if (content.kind == TZ_EMPTY)
 		return;
 	tz_stat_add(slots->stats, TZ_STAT_PAGES + content.kind, sign);
-	tz_stat_add(slots->stats, TZ_STAT_BYTES + content.kind, sign * (s64)content.size);
+	tz_stat_add(slots->stats, TZ_STAT_BYTES + content.kind, sign * (s64)bytes_in_pool(content));
 }
 
 /* A staged page needs nothing: its batch's drain finds that the slot has moved on. */
-static void free_content(struct tz_slots *slots, struct tz_content content)
+void tz_content_free(struct tz_slots *slots, struct tz_content content)
 {
-	if (content.size)
+	if (tz_kind_is_object(content.kind))
 		zs_free(slots->pool, content.value);
+	else if (content.kind == TZ_BACKED)
+		tz_backing_free(slots->backing, content.value);
 }
 
 void tz_slot_replace(struct tz_slots *slots, unsigned long index, struct tz_content content)
@@ -32,19 +55,27 @@ void tz_slot_replace(struct tz_slots *slots, unsigned long index, struct tz_cont
 	slot->value = content.value;
 	slot->kind = content.kind;
 	slot->size = content.size;
+	slot->priority = content.priority;
+	slot->flags &= TZ_IDLE;
+	if (slots->checksums)
+		slots->checksums[index] = content.checksum;
 
-	account(slots, content, 1);
+	/* The totals are kept apart, since a sum over the kinds could count a page twice. */
+	tz_stat_add(slots->stats, TZ_STAT_ALL_PAGES,
+		    (content.kind != TZ_EMPTY) - (old.kind != TZ_EMPTY));
+	tz_stat_add(slots->stats, TZ_STAT_ALL_BYTES,
+		    (s64)bytes_in_pool(content) - bytes_in_pool(old));
 	if (content.kind == TZ_RAW)
 		tz_stat_inc(slots->stats, TZ_STAT_HUGE_PAGES_SINCE);
-	free_content(slots, old);
+	account(slots, content, 1);
+	tz_content_free(slots, old);
 	account(slots, old, -1);
 }
 
-int tz_slots_init(struct tz_slots *slots, unsigned long count, struct zs_pool *pool,
-		  struct tz_stats __percpu *stats)
+int tz_slots_init(struct tz_slots *slots, unsigned long count, bool checksums)
 {
 	static struct lock_class_key key;
-	size_t bytes = array_size(count, sizeof(*slots->table));
+	size_t bytes = array_size(count, sizeof(*slots->table) + (checksums ? sizeof(u32) : 0));
 
 	/* Refused here, as vmalloc would call the OOM killer before it gave up. */
 	if (bytes >> PAGE_SHIFT > si_mem_available())
@@ -53,21 +84,29 @@ int tz_slots_init(struct tz_slots *slots, unsigned long count, struct zs_pool *p
 	if (!slots->table)
 		return -ENOMEM;
 
+	slots->checksums = checksums ? (u32 *)(slots->table + count) : NULL;
 	slots->count = count;
-	slots->pool = pool;
-	slots->stats = stats;
 	lockdep_init_map(&slots->dep_map, "tz_slot", &key, 0);
 	return 0;
 }
 
-void tz_slots_destroy(struct tz_slots *slots)
+unsigned long tz_slots_next_used(struct tz_slots *slots, unsigned long index, unsigned long end)
 {
-	for (unsigned long index = 0; index < slots->count; index++) {
-		if (slots->table[index].kind != TZ_EMPTY)
-			tz_slot_clear(slots, index);
-		if (!(index % 1024))
+	cond_resched();
+	/* No lock: a slot that fills just now might as well have filled a moment later. */
+	while (index < end && data_race(slots->table[index].kind == TZ_EMPTY)) {
+		if (!(++index % 4096))
 			cond_resched();
 	}
+	return index;
+}
+
+void tz_slots_destroy(struct tz_slots *slots)
+{
+	unsigned long index = 0;
+
+	while ((index = tz_slots_next_used(slots, index, slots->count)) < slots->count)
+		tz_slot_clear(slots, index++);
 	vfree(slots->table);
 }
 
@@ -77,19 +116,21 @@ void tz_slot_lock(struct tz_slots *slots, unsigned long index)
 
 	preempt_disable();
 	spin_acquire(&slots->dep_map, 0, 0, _RET_IP_);
-	while (unlikely(atomic_cmpxchg_acquire(lock, 0, LOCKED)))
-		atomic_cond_read_relaxed(lock, !VAL);
+	while (unlikely(atomic_fetch_or_acquire(LOCKED, lock) & LOCKED))
+		atomic_cond_read_relaxed(lock, !(VAL & LOCKED));
 }
 
-void tz_slot_unlock(struct tz_slots *slots, unsigned long index)
+static void unlock(struct tz_slots *slots, unsigned long index, bool accessed)
 {
 	atomic_t *lock = &slots->table[index].lock;
+	int held = atomic_read(lock) & ~CLEAR_PENDING;
 
 	/*
 	 * Nobody can store between the clearing and the unlock, so one clearing serves
 	 * every request that has been left up to then.
 	 */
-	if (unlikely(atomic_cmpxchg_release(lock, LOCKED, 0) != LOCKED)) {
+	if (unlikely(!atomic_try_cmpxchg_release(lock, &held,
+						 accessed ? time_stamp() : held & ~LOCKED))) {
 		tz_slot_replace(slots, index, (struct tz_content){});
 		atomic_set_release(lock, 0);
 	}
@@ -97,27 +138,42 @@ void tz_slot_unlock(struct tz_slots *slots, unsigned long index)
 	preempt_enable();
 }
 
+void tz_slot_unlock(struct tz_slots *slots, unsigned long index)
+{
+	unlock(slots, index, false);
+}
+
+void tz_slot_unlock_accessed(struct tz_slots *slots, unsigned long index)
+{
+	tz_locked_slot(slots, index)->flags &= ~(TZ_IDLE | TZ_WATCH_COLD);
+	unlock(slots, index, true);
+}
+
 void tz_slot_set(struct tz_slots *slots, unsigned long index, struct tz_content content)
 {
 	tz_slot_lock(slots, index);
 	tz_slot_replace(slots, index, content);
-	tz_slot_unlock(slots, index);
+	tz_slot_unlock_accessed(slots, index);
 }
 
 void tz_slot_clear(struct tz_slots *slots, unsigned long index)
 {
-	tz_slot_set(slots, index, (struct tz_content){});
+	tz_slot_lock(slots, index);
+	tz_slot_replace(slots, index, (struct tz_content){});
+	tz_slot_unlock(slots, index);
 }
 
 void tz_slot_clear_nowait(struct tz_slots *slots, unsigned long index)
 {
 	atomic_t *lock = &slots->table[index].lock;
-	int seen = 0;
+	int seen;
 
 	preempt_disable();
-	while (!atomic_try_cmpxchg_acquire(lock, &seen, seen ? LOCKED | CLEAR_PENDING : LOCKED))
+	seen = atomic_read(lock);
+	while (!atomic_try_cmpxchg_acquire(lock, &seen,
+					   seen | (seen & LOCKED ? CLEAR_PENDING : LOCKED)))
 		;
-	if (seen) {
+	if (seen & LOCKED) {
 		tz_stat_inc(slots->stats, TZ_STAT_MISS_FREE);
 		preempt_enable();
 		return;
@@ -128,33 +184,35 @@ void tz_slot_clear_nowait(struct tz_slots *slots, unsigned long index)
 }
 
 /* An address names one write: its batch is not reused before every entry has been seen to. */
-static bool is_staged_at(struct tz_content content, const void *page)
+bool tz_slot_lock_staged(struct tz_slots *slots, unsigned long index, const void *page)
 {
-	return content.kind == TZ_STAGED && content.value == (unsigned long)page;
+	const struct tz_slot *slot = &slots->table[index];
+
+	tz_slot_lock(slots, index);
+	if (slot->kind == TZ_STAGED && slot->value == (unsigned long)page)
+		return true;
+	tz_slot_unlock(slots, index);
+	return false;
 }
 
 bool tz_slot_holds_staged(struct tz_slots *slots, unsigned long index, const void *page)
 {
-	bool holds;
-
-	tz_slot_lock(slots, index);
-	holds = is_staged_at(tz_slot_content(slots, index), page);
+	if (!tz_slot_lock_staged(slots, index, page))
+		return false;
 	tz_slot_unlock(slots, index);
-	return holds;
+	return true;
 }
 
-bool tz_slot_settle(struct tz_slots *slots, unsigned long index, const void *page,
-		    struct tz_content content)
+/* This ends the watch. */
+bool tz_slot_lock_watched(struct tz_slots *slots, unsigned long index, enum tz_slot_flag watch)
 {
-	bool holds;
+	struct tz_slot *slot = &slots->table[index];
 
 	tz_slot_lock(slots, index);
-	holds = is_staged_at(tz_slot_content(slots, index), page);
-	if (holds)
-		tz_slot_replace(slots, index, content);
+	if (slot->flags & watch) {
+		slot->flags &= ~watch;
+		return true;
+	}
 	tz_slot_unlock(slots, index);
-
-	if (!holds)
-		free_content(slots, content);
-	return holds;
+	return false;
 }

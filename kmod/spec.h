@@ -3,19 +3,12 @@
 #ifndef TZ_SPEC_H
 #define TZ_SPEC_H
 
-#include "codec/codec.h"
+#include "algorithms.h"
+#include "args.h"
 #include "trueno_zram_ring.h"
-#include "zcomp.h"
 
 #define TZ_SPEC_LEN		128	/* with its NUL; stock zram's limit */
-#define TZ_SPEC_ERROR_LEN	192
 #define TZ_DEFAULT_BATCH	1024
-
-struct tz_algorithm {
-	const struct zcomp_ops *ops;
-	enum trueno_codec ring_codec;
-	const char *suffix;	/* NAME:suffix is another spelling of NAME */
-};
 
 enum tz_backend {
 	TZ_BACKEND_CPU,
@@ -30,7 +23,9 @@ enum tz_key {
 	TZ_KEY_SIMD,
 	TZ_KEY_BACKEND,
 	TZ_KEY_BATCH,
+	TZ_KEY_CHECKSUM,
 	TZ_KEY_LEVEL,
+	TZ_KEY_WINBITS,
 	TZ_NR_KEYS
 };
 
@@ -41,26 +36,39 @@ struct tz_keys {
 
 /* What has been written to the two files. Where both give a key, the later write holds. */
 struct tz_spec {
-	const struct tz_algorithm *algorithm;
+	const struct tz_algorithm *algorithm;	/* NULL in a zeroed spec, which is not in use */
 	char text[TZ_SPEC_LEN];
 	struct tz_keys in_text;
 	struct tz_keys in_params;
 };
 
+struct tz_dict {
+	void *data;
+	size_t size;
+};
+
 /* What that comes to, with the defaults filled in. */
 struct tz_config {
 	const struct tz_algorithm *algorithm;
-	enum tz_simd simd;
+	struct tz_backend_options options;
 	enum tz_backend backend;
 	unsigned int batch;
+	bool checksum;
 	s32 level;
+	struct tz_dict dict;
 };
 
+/* The default algorithm. */
 void tz_spec_init(struct tz_spec *spec);
 
-/* On failure these leave @spec alone, and put one line in @error (TZ_SPEC_ERROR_LEN). */
+/* On failure this leaves @spec alone. */
 int tz_spec_set_algorithm(struct tz_spec *spec, const char *input, char *error);
-int tz_spec_set_params(struct tz_spec *spec, const char *input, char *error);
+
+/* Adds a word of algorithm_params to @keys. A repeated key takes its last value. */
+int tz_keys_add(struct tz_keys *keys, const struct tz_args *args, char *error);
+
+/* Whether @name is the algorithm's, or the string as it was written or is shown. */
+bool tz_spec_is_called(const struct tz_spec *spec, const char *name);
 
 struct tz_config tz_spec_resolve(const struct tz_spec *spec);
 

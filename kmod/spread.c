@@ -22,7 +22,7 @@ struct worker {
 	struct run *run;
 };
 
-/* Apart from the drains' queue, since a writer's pieces may sleep for memory. */
+/* Apart from the drains' queue, whose rescuer waits on this one. */
 static struct workqueue_struct *workqueue;
 
 int tz_spread_init(void)

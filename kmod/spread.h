@@ -11,7 +11,8 @@ void tz_spread_exit(void);
 
 /*
  * Calls @work on pieces of [0, @pages), in any order and on several CPUs at once. Returns 0, or
- * an error of @work's, after which the pieces that had not begun are left out.
+ * an error of @work's, after which the pieces that had not begun are left out. @work must wait
+ * for neither memory nor I/O.
  *
  * The caller works too, and waits only for pieces that are under way: never for a worker to be
  * created or to start. Still, that is a wait, so this is not for a task in reclaim.

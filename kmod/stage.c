@@ -5,6 +5,7 @@
 
 #include "drain.h"
 #include "events.h"
+#include "offload.h"
 #include "ring.h"
 #include "stage.h"
 
@@ -29,15 +30,10 @@ static unsigned long tunable_jiffies(struct tz_stage *stage, enum tz_tunable tun
 static bool offer_to_helper(struct tz_stage *stage, struct tz_batch *batch)
 {
 	unsigned int enough = min(READ_ONCE(stage->tunables[TZ_HELPER_MIN_PAGES]), batch->capacity);
-	struct trueno_ring_request request = {
-		.codec = stage->config.algorithm->ring_codec,
-		.level = stage->store->compressor.params.level,
-		.max_length = stage->store->compressor.max_length,
-		.device = stage->device_id,
-	};
 
 	return batch->pool->shared && batch->count >= enough && !READ_ONCE(stage->stopping) &&
-	       tz_ring_submit(batch, &request, tunable_jiffies(stage, TZ_DEADLINE_MS));
+	       tz_offload_ask(batch, &stage->store->compressors[0], stage->device_id,
+			      tunable_jiffies(stage, TZ_DEADLINE_MS));
 }
 
 static void unpin(struct tz_stage *stage, struct tz_batch *batch)
@@ -145,14 +141,27 @@ static bool next_to_unstage(struct tz_stage *stage, unsigned long spare, unsigne
 	/* The writer's own page can add a whole chain of pages to the pool. */
 	if (!newest || staged + CONFIG_ZSMALLOC_CHAIN_SIZE <= spare)
 		return false;
-	*index = newest->slots[newest->unstaged++];
+	*index = newest->slots[newest->unstaged];
 	return true;
+}
+
+/* The batch is looked for again, since it may have been drained meanwhile. */
+static void note_unstaged(struct tz_stage *stage, unsigned long index)
+{
+	struct tz_batch *batch;
+
+	guard(spinlock)(&stage->lock);
+	list_for_each_entry(batch, &stage->pending, node) {
+		if (batch->unstaged < batch->count && batch->slots[batch->unstaged] == index)
+			batch->unstaged++;
+	}
 }
 
 /*
  * Staged pages have been promised room under mem_limit, which a page that goes past them must
  * not take. To count them at full size would refuse it too soon, and to wait for their drain is
  * forbidden. So near the limit the writer compresses them itself, and the pool tells the truth.
+ * With no memory for that, it goes on: the limit may then be passed by what is still staged.
  */
 static void unstage_near_limit(struct tz_stage *stage)
 {
@@ -160,8 +169,14 @@ static void unstage_near_limit(struct tz_stage *stage)
 
 	while ((spare = tz_store_spare_pages(stage->store)) != ULONG_MAX &&
 	       next_to_unstage(stage, spare, &index)) {
-		if (tz_store_unstage(stage->store, index))
-			tz_stat_inc(stage->store->slots.stats, TZ_STAT_FALLBACK_PAGES);
+		int err;
+
+		tz_slot_lock(&stage->store->slots, index);
+		err = tz_store_unstage(stage->store, index);
+		tz_slot_unlock(&stage->store->slots, index);
+		if (err)
+			return;
+		note_unstaged(stage, index);
 		cond_resched();
 	}
 }
@@ -316,6 +331,8 @@ unsigned int tz_stage_batch_pages(struct tz_stage *stage)
 
 	if (stage->config.backend != TZ_BACKEND_GPU)
 		return stage->pool ? stage->pool->batch_pages : 0;
+	if (stage->config.algorithm->ring_codec == TZ_NO_RING_CODEC)
+		return 0;
 	tz_ring_status(&ring);
 	return min(stage->config.batch, ring.batch_pages);
 }

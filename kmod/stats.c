@@ -15,15 +15,6 @@ u64 tz_stat_read(struct tz_stats __percpu *stats, enum tz_stat stat)
 	return max_t(s64, sum, 0);
 }
 
-u64 tz_stat_total(struct tz_stats __percpu *stats, enum tz_stat stat)
-{
-	u64 total = 0;
-
-	for (enum tz_kind kind = TZ_EMPTY; kind < TZ_NR_KINDS; kind++)
-		total += tz_stat_read(stats, stat + kind);
-	return total;
-}
-
 void tz_stats_clear(struct tz_stats __percpu *stats)
 {
 	int cpu;

@@ -8,7 +8,10 @@
 #include "kind.h"
 
 enum tz_stat {
-	/* What the slots hold now: add an enum tz_kind to these two. */
+	/* What the slots hold now. */
+	TZ_STAT_ALL_PAGES,
+	TZ_STAT_ALL_BYTES,
+	/* The same by kind: add an enum tz_kind to these two. */
 	TZ_STAT_PAGES,
 	TZ_STAT_BYTES = TZ_STAT_PAGES + TZ_NR_KINDS,
 	/* What has happened since the last reset. */
@@ -23,11 +26,16 @@ enum tz_stat {
 	TZ_STAT_REJECTED_PAGES,
 	TZ_STAT_LATE_BATCHES,
 	TZ_STAT_DRAIN_RETRIES,
+	TZ_STAT_RECOMPRESSED_PAGES,
+	TZ_STAT_CHECKSUM_ERRORS,
+	TZ_STAT_BACKING_READS,
+	TZ_STAT_BACKING_WRITES,
 	TZ_NR_STATS
 };
 
 #define TZ_STAT_SAME_PAGES	(TZ_STAT_PAGES + TZ_SAME)
 #define TZ_STAT_STAGED_PAGES	(TZ_STAT_PAGES + TZ_STAGED)
+#define TZ_STAT_BACKED_PAGES	(TZ_STAT_PAGES + TZ_BACKED)
 #define TZ_STAT_HUGE_PAGES	(TZ_STAT_PAGES + TZ_RAW)
 
 struct tz_stats {
@@ -45,9 +53,6 @@ static inline void tz_stat_inc(struct tz_stats __percpu *stats, enum tz_stat sta
 }
 
 u64 tz_stat_read(struct tz_stats __percpu *stats, enum tz_stat stat);
-
-/* TZ_STAT_PAGES or TZ_STAT_BYTES, over all kinds. */
-u64 tz_stat_total(struct tz_stats __percpu *stats, enum tz_stat stat);
 void tz_stats_clear(struct tz_stats __percpu *stats);
 
 #endif /* TZ_STATS_H */

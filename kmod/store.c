@@ -1,51 +1,77 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/string.h>
 
+#include "object.h"
 #include "store.h"
 
-#define GFP_POOL	(__GFP_HIGHMEM | __GFP_MOVABLE)
-/* While a stream is held. A writer in reclaim still reaches the reserves, by PF_MEMALLOC. */
-#define GFP_WRITE	(GFP_POOL | GFP_NOWAIT | __GFP_NOWARN)
-#define GFP_WRITE_SLOW	(GFP_POOL | GFP_NOIO)
-/* A drain can try again later, so it leaves the reserves to writers, who cannot. */
-#define GFP_DRAIN	(GFP_WRITE | __GFP_NOMEMALLOC)
+#define PAGE_WORDS (PAGE_SIZE / sizeof(unsigned long))
 
-#define PAGE_WORDS	(PAGE_SIZE / sizeof(unsigned long))
+static void destroy_compressors(struct tz_store *store)
+{
+	for (unsigned int priority = 0; priority < TZ_NR_PRIORITIES; priority++) {
+		if (store->compressors[priority].ops)
+			tz_compressor_destroy(&store->compressors[priority]);
+		store->compressors[priority].ops = NULL;
+	}
+}
+
+/* Says in @checksums whether any algorithm asks for them. */
+static int create_compressors(struct tz_store *store, const struct tz_settings *settings,
+			      bool *checksums)
+{
+	/* An object of the huge size takes a whole page, so it may as well be raw. */
+	unsigned int max_length = zs_huge_class_size(store->slots.pool) - 1;
+
+	for (unsigned int priority = 0; priority < TZ_NR_PRIORITIES; priority++) {
+		struct tz_config config = tz_settings_resolve(settings, priority);
+		int err;
+
+		if (!config.algorithm)
+			continue;
+		*checksums |= config.checksum;
+		err = tz_compressor_init(&store->compressors[priority], &config, max_length);
+		if (err) {
+			store->compressors[priority].ops = NULL;
+			return err;
+		}
+	}
+	return 0;
+}
 
 int tz_store_init(struct tz_store *store, const char *name, unsigned long pages,
-		  const struct tz_config *config, struct tz_stats __percpu *stats)
+		  const struct tz_settings *settings, struct tz_backing *backing,
+		  struct tz_stats __percpu *stats)
 {
-	struct zs_pool *pool = zs_create_pool(name);
+	bool checksums = false;
 	int err;
 
-	if (!pool)
+	store->slots.backing = backing;
+	store->slots.stats = stats;
+	store->slots.pool = zs_create_pool(name);
+	if (!store->slots.pool)
 		return -ENOMEM;
-	err = tz_slots_init(&store->slots, pages, pool, stats);
+	err = create_compressors(store, settings, &checksums);
+	if (err)
+		goto fail;
+	err = tz_slots_init(&store->slots, pages, checksums);
 	if (err) {
 		pr_err("%s: no memory for the table of %lu pages, at %zu bytes each\n", name, pages,
-		       sizeof(struct tz_slot));
-		goto destroy_pool;
+		       sizeof(struct tz_slot) + checksums * sizeof(u32));
+		goto fail;
 	}
-	/* An object of the huge size takes a whole page, so it may as well be raw. */
-	err = tz_compressor_init(&store->compressor, config->algorithm->ops, config->simd,
-				 config->level, zs_huge_class_size(pool) - 1);
-	if (err)
-		goto destroy_slots;
-
 	atomic_long_set(&store->peak_pages, 0);
 	return 0;
 
-destroy_slots:
-	tz_slots_destroy(&store->slots);
-destroy_pool:
-	zs_destroy_pool(pool);
+fail:
+	destroy_compressors(store);
+	zs_destroy_pool(store->slots.pool);
 	return err;
 }
 
 void tz_store_destroy(struct tz_store *store)
 {
-	tz_compressor_destroy(&store->compressor);
 	tz_slots_destroy(&store->slots);
+	destroy_compressors(store);
 	zs_destroy_pool(store->slots.pool);
 }
 
@@ -56,22 +82,23 @@ unsigned long tz_store_spare_pages(struct tz_store *store)
 	return limit ? limit - min(limit, tz_store_used_pages(store)) : ULONG_MAX;
 }
 
-static int read_object(struct tz_store *store, struct tz_content content, void *page)
+static int read_backed(struct tz_store *store, const struct tz_content *content, void *page)
 {
-	struct tz_stream *stream = tz_stream_get(&store->compressor);
-	const void *object = zs_map_object(store->slots.pool, content.value, ZS_MM_RO);
-	int err = 0;
+	struct tz_backing *backing = store->slots.backing;
+	struct page *block = mempool_alloc(backing->pages, GFP_NOIO);
+	int err;
 
-	if (content.kind == TZ_RAW)
-		memcpy(page, object, PAGE_SIZE);
-	else
-		err = tz_decompress(&store->compressor, stream, object, content.size, page);
-	zs_unmap_object(store->slots.pool, content.value);
-	tz_stream_put(&store->compressor);
+	tz_stat_inc(store->slots.stats, TZ_STAT_BACKING_READS);
+	err = tz_backing_read(backing, content->value, block) ? -EIO : 0;
+	if (!err)
+		err = tz_object_decode(store, content, page_address(block), page);
+	memzero_explicit(page_address(block), PAGE_SIZE);
+	mempool_free(block, backing->pages);
 	return err;
 }
 
-int tz_store_read(struct tz_store *store, unsigned long index, void *page)
+int tz_store_read(struct tz_store *store, unsigned long index, void *page, unsigned int watch,
+		  enum tz_patience patience)
 {
 	struct tz_content content;
 	int err = 0;
@@ -87,15 +114,22 @@ int tz_store_read(struct tz_store *store, unsigned long index, void *page)
 		/* The batch cannot finish draining without this slot's lock. */
 		memcpy(page, (const void *)content.value, PAGE_SIZE);
 		break;
+	case TZ_BACKED:
+		err = -EWOULDBLOCK;
+		break;
 	default:
-		err = read_object(store, content, page);
+		err = tz_object_read(store, &content, page);
 		break;
 	}
-	tz_slot_unlock(&store->slots, index);
+	tz_locked_slot(&store->slots, index)->flags |= watch;
+	tz_slot_unlock_accessed(&store->slots, index);
+
+	if (unlikely(content.kind == TZ_BACKED) && patience == TZ_WAIT_BACKING)
+		return read_backed(store, &content, page);
 	return err;
 }
 
-bool tz_store_write_same(struct tz_store *store, unsigned long index, const void *page)
+bool tz_store_encode_same(const void *page, struct tz_content *content)
 {
 	const unsigned long *words = page;
 	unsigned long word = words[0];
@@ -105,83 +139,28 @@ bool tz_store_write_same(struct tz_store *store, unsigned long index, const void
 		if (words[i] != word)
 			return false;
 	}
-	tz_slot_set(&store->slots, index, (struct tz_content){ .value = word, .kind = TZ_SAME });
+	*content = (struct tz_content){ .value = word, .kind = TZ_SAME };
 	return true;
 }
 
-/* Returns 0 if there is no memory. */
-static unsigned long alloc_object(struct tz_store *store, unsigned int size, gfp_t gfp)
+int tz_store_unstage(struct tz_store *store, unsigned long index)
 {
-	unsigned long handle = zs_malloc(store->slots.pool, size, gfp);
-	long used, peak;
+	struct tz_content content = tz_slot_content(&store->slots, index);
+	struct tz_packed packed = { .page = (const void *)content.value };
+	struct tz_compressor *compressor = &store->compressors[0];
+	int err;
 
-	if (IS_ERR_VALUE(handle))
+	if (content.kind != TZ_STAGED)
 		return 0;
-
-	used = tz_store_used_pages(store);
-	peak = atomic_long_read(&store->peak_pages);
-	while (used > peak && !atomic_long_try_cmpxchg(&store->peak_pages, &peak, used))
-		;
-	return handle;
-}
-
-static enum tz_kind kind_of_block(const u8 *block)
-{
-	if (block[0] >= TZ_FIRST_LZ4_TOKEN)
-		return TZ_LZ4;
-	return block[0] == TZ_ZSTD_MARK ? TZ_ZSTD : TZ_STENCIL;
-}
-
-static struct tz_content fill_object(struct tz_store *store, unsigned long handle,
-				     unsigned int size, const void *packed, const void *page)
-{
-	bool raw = size == PAGE_SIZE;
-
-	memcpy(zs_map_object(store->slots.pool, handle, ZS_MM_WO), raw ? page : packed, size);
-	zs_unmap_object(store->slots.pool, handle);
-	return (struct tz_content){
-		.value = handle,
-		.kind = raw ? TZ_RAW : kind_of_block(packed),
-		.size = size,
-	};
-}
-
-static int make_object(struct tz_store *store, struct tz_stream *stream, unsigned int size,
-		       const void *page, gfp_t gfp, struct tz_content *content)
-{
-	unsigned long handle = alloc_object(store, size, gfp);
-
-	if (!handle)
-		return -ENOMEM;
-	*content = fill_object(store, handle, size, stream->buffer, page);
+	packed.stream = tz_stream_get(compressor);
+	packed.size = tz_compress(compressor, packed.stream, packed.page);
+	err = tz_object_make(store, &packed, &content);
+	tz_stream_put(compressor);
+	if (err)
+		return err;
+	tz_stat_inc(store->slots.stats, TZ_STAT_FALLBACK_PAGES);
+	tz_slot_replace(&store->slots, index, content);
 	return 0;
-}
-
-int tz_store_make_object(struct tz_store *store, struct tz_stream *stream, unsigned int len,
-			 const void *page, struct tz_content *content)
-{
-	return make_object(store, stream, len, page, GFP_DRAIN, content);
-}
-
-bool tz_store_unstage(struct tz_store *store, unsigned long index)
-{
-	struct tz_content content;
-	bool stored = false;
-
-	tz_slot_lock(&store->slots, index);
-	content = tz_slot_content(&store->slots, index);
-	if (content.kind == TZ_STAGED) {
-		struct tz_stream *stream = tz_stream_get(&store->compressor);
-		const void *page = (const void *)content.value;
-		unsigned int len = tz_compress(&store->compressor, stream, page);
-
-		stored = !make_object(store, stream, len, page, GFP_WRITE, &content);
-		tz_stream_put(&store->compressor);
-		if (stored)
-			tz_slot_replace(&store->slots, index, content);
-	}
-	tz_slot_unlock(&store->slots, index);
-	return stored;
 }
 
 static bool over_limit(struct tz_store *store)
@@ -191,11 +170,13 @@ static bool over_limit(struct tz_store *store)
 	return limit && tz_store_used_pages(store) > limit;
 }
 
-int tz_store_write(struct tz_store *store, unsigned long index, const void *page)
+int tz_store_encode(struct tz_store *store, const void *page, struct tz_content *content,
+		    enum tz_patience patience)
 {
-	unsigned int size, allocated = 0;
-	struct tz_content content;
-	struct tz_stream *stream;
+	gfp_t gfp = patience == TZ_WAIT_NOTHING ? TZ_GFP_MODEST : TZ_GFP_WRITE;
+	struct tz_compressor *compressor = &store->compressors[0];
+	struct tz_packed packed = { .page = page };
+	unsigned int allocated = 0;
 	unsigned long handle = 0;
 
 	/*
@@ -203,29 +184,30 @@ int tz_store_write(struct tz_store *store, unsigned long index, const void *page
 	 * can change meanwhile under O_DIRECT, but each further round needs a larger size.
 	 */
 	for (;;) {
-		stream = tz_stream_get(&store->compressor);
-		size = tz_compress(&store->compressor, stream, page);
-		if (size <= allocated)
+		packed.stream = tz_stream_get(compressor);
+		packed.size = tz_compress(compressor, packed.stream, page);
+		if (packed.size <= allocated)
 			break;
-		zs_free(store->slots.pool, handle);
-		handle = alloc_object(store, size, GFP_WRITE);
+		if (handle)
+			zs_free(store->slots.pool, handle);
+		handle = tz_object_alloc(store, packed.size, gfp);
 		if (handle)
 			break;
-		tz_stream_put(&store->compressor);
+		tz_stream_put(compressor);
+		if (patience == TZ_WAIT_NOTHING)
+			return -ENOMEM;
 
 		tz_stat_inc(store->slots.stats, TZ_STAT_WRITESTALL);
-		handle = alloc_object(store, size, GFP_WRITE_SLOW);
+		handle = tz_object_alloc(store, packed.size, TZ_GFP_POOL | GFP_NOIO);
 		if (!handle)
 			return -ENOMEM;
-		allocated = size;
+		allocated = packed.size;
 	}
-	content = fill_object(store, handle, size, stream->buffer, page);
-	tz_stream_put(&store->compressor);
+	*content = tz_object_fill(store, handle, &packed);
+	tz_stream_put(compressor);
 
-	if (over_limit(store)) {
-		zs_free(store->slots.pool, handle);
-		return -ENOMEM;
-	}
-	tz_slot_set(&store->slots, index, content);
-	return 0;
+	if (!over_limit(store))
+		return 0;
+	tz_content_free(&store->slots, *content);
+	return -ENOMEM;
 }

@@ -25,7 +25,7 @@ struct stencil_work {
 	struct stencil_survey survey;
 	union {
 		struct stencil_seen seen;
-		_Alignas(TZ_CACHE_LINE) struct stencil_search search;
+		struct stencil_search search;
 		u8 spare[STENCIL_STORED_BYTES + STENCIL_SLACK];
 	};
 };

@@ -34,7 +34,7 @@ enum stencil_level {
  * @references: a zero, then each row's reference
  */
 struct stencil_search {
-	u32 equal[STENCIL_ROWS];
+	_Alignas(TZ_CACHE_LINE) u32 equal[STENCIL_ROWS];
 	u8 by_shape[1 << STENCIL_SHAPE_BITS];
 	u16 by_value[1 << STENCIL_VALUE_BITS];
 	u8 proposals[STENCIL_ROWS];

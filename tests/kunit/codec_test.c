@@ -43,9 +43,12 @@ KUNIT_DEFINE_ACTION_WRAPPER(destroy_compressor, tz_compressor_destroy, struct tz
 static struct tz_compressor *make_compressor(struct kunit *test, enum tz_simd simd, s32 level)
 {
 	struct tz_compressor *compressor = tz_test_alloc(test, sizeof(*compressor));
-	const struct zcomp_ops *ops = ((const struct variant *)test->param_value)->ops;
+	struct tz_config config = { .options.simd = simd, .level = level };
 
-	KUNIT_ASSERT_EQ(test, tz_compressor_init(compressor, ops, simd, level, PAGE_SIZE - 1), 0);
+	do
+		config.algorithm = tz_algorithm_next(config.algorithm);
+	while (config.algorithm->ops != ((const struct variant *)test->param_value)->ops);
+	KUNIT_ASSERT_EQ(test, tz_compressor_init(compressor, &config, PAGE_SIZE - 1), 0);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, destroy_compressor, compressor), 0);
 	return compressor;
 }

@@ -50,9 +50,10 @@ static void tear_down(struct kunit *test)
 static void start(struct kunit *test, const char *algorithm, unsigned long limit_pages)
 {
 	struct fixture *f = test->priv;
-	char error[TZ_SPEC_ERROR_LEN];
+	char error[TZ_ERROR_LEN];
 
-	KUNIT_ASSERT_EQ(test, tz_spec_set_algorithm(&f->dev->spec, algorithm, error), 0);
+	KUNIT_ASSERT_FALSE(test,
+			   tz_settings_set_primary(&f->dev->settings, algorithm, false, error));
 	f->dev->store.limit_pages = limit_pages;
 	KUNIT_ASSERT_EQ(test, tz_device_start(f->dev, SZ_16M), 0);
 }

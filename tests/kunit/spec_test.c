@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/ctype.h>
 
+#include "settings.h"
 #include "simd.h"
-#include "spec.h"
 #include "suite.h"
 
 struct fixture {
-	struct tz_spec spec;
-	char error[TZ_SPEC_ERROR_LEN];
+	struct tz_settings settings;
+	char error[TZ_ERROR_LEN];
 	char shown[TZ_SPEC_LEN];
 };
 
@@ -15,40 +15,51 @@ static int set_up(struct kunit *test)
 {
 	struct fixture *f = tz_test_alloc(test, sizeof(*f));
 
-	tz_spec_init(&f->spec);
+	tz_settings_reset(&f->settings);
 	test->priv = f;
 	return 0;
 }
 
 static const char *shown(struct fixture *f)
 {
-	tz_spec_format(&f->spec, f->shown);
+	tz_spec_format(f->settings.specs, f->shown);
 	return f->shown;
 }
 
 static int set_algorithm(struct fixture *f, const char *input)
 {
-	return tz_spec_set_algorithm(&f->spec, input, f->error);
+	return tz_settings_set_primary(&f->settings, input, false, f->error);
 }
 
 static int set_params(struct fixture *f, const char *input)
 {
-	return tz_spec_set_params(&f->spec, input, f->error);
+	return tz_settings_set_params(&f->settings, input, false, f->error);
+}
+
+static int set_secondary(struct fixture *f, const char *input)
+{
+	return tz_settings_set_secondary(&f->settings, input, false, f->error);
+}
+
+static struct tz_config resolved(struct fixture *f)
+{
+	return tz_settings_resolve(&f->settings, 0);
 }
 
 static void defaults(struct kunit *test)
 {
 	struct fixture *f = test->priv;
-	struct tz_config config = tz_spec_resolve(&f->spec);
-	char list[64];
+	struct tz_config config = resolved(f);
+	char list[80];
 
 	KUNIT_EXPECT_STREQ(test, config.algorithm->ops->name, "adaptive");
-	KUNIT_EXPECT_EQ(test, config.simd, tz_simd_best());
+	KUNIT_EXPECT_EQ(test, config.options.simd, tz_simd_best());
 	KUNIT_EXPECT_EQ(test, config.backend, TZ_BACKEND_CPU);
 	KUNIT_EXPECT_EQ(test, config.batch, 1024);
 	KUNIT_EXPECT_EQ(test, config.level, ZCOMP_PARAM_NO_LEVEL);
-	tz_spec_list(&f->spec, list, sizeof(list));
-	KUNIT_EXPECT_STREQ(test, list, "[adaptive] stencil lz4\x20\n");
+	tz_spec_list(f->settings.specs, list, sizeof(list));
+	KUNIT_EXPECT_STREQ(test, list,
+			   "[adaptive] stencil lz4 lzo-rle lzo lz4hc zstd deflate 842\x20\n");
 }
 
 static void every_key_is_read_and_shown_as_written(struct kunit *test)
@@ -58,8 +69,8 @@ static void every_key_is_read_and_shown_as_written(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, set_algorithm(f, "lz4:level=-3:batch=07:simd=scalar:backend=gpu\n"),
 			0);
-	config = tz_spec_resolve(&f->spec);
-	KUNIT_EXPECT_EQ(test, config.simd, TZ_SIMD_SCALAR);
+	config = resolved(f);
+	KUNIT_EXPECT_EQ(test, config.options.simd, TZ_SIMD_SCALAR);
 	KUNIT_EXPECT_EQ(test, config.backend, TZ_BACKEND_GPU);
 	KUNIT_EXPECT_EQ(test, config.batch, 7);
 	KUNIT_EXPECT_EQ(test, config.level, -3);
@@ -71,8 +82,8 @@ static void adaptive_has_a_second_spelling(struct kunit *test)
 	struct fixture *f = test->priv;
 
 	KUNIT_ASSERT_EQ(test, set_algorithm(f, "adaptive:entropy:level=2"), 0);
-	KUNIT_EXPECT_STREQ(test, tz_spec_resolve(&f->spec).algorithm->ops->name, "adaptive");
-	KUNIT_EXPECT_EQ(test, tz_spec_resolve(&f->spec).level, 2);
+	KUNIT_EXPECT_STREQ(test, resolved(f).algorithm->ops->name, "adaptive");
+	KUNIT_EXPECT_EQ(test, resolved(f).level, 2);
 	KUNIT_EXPECT_STREQ(test, shown(f), "adaptive:entropy:level=2");
 }
 
@@ -106,9 +117,20 @@ static const struct refusal {
 	{ set_params, "gpu", "\"gpu\" needs a value" },
 	{ set_params, "backend=gpu level=", "\"level\" needs a value" },
 	{ set_params, "backend=tpu", "\"tpu\" is no backend" },
-	{ set_params, "algo=zstd level=3", "\"zstd\" is not the algorithm" },
-	{ set_params, "priority=1", "\"1\" is no priority" },
-	{ set_params, "dict=/etc/dict", "\"dict\" is not supported" },
+	{ set_params, "algo=zstd level=3", "\"zstd\" is no algorithm of this device" },
+	{ set_params, "priority=4", "\"4\" is no priority" },
+	{ set_params, "priority=-1", "\"-1\" is no priority" },
+	{ set_params, "level=high", "\"high\" is no whole number" },
+	{ set_params, "deflate.winbits=99", "\"99\" is no window" },
+	{ set_params, "deflate.winbits=-8", "\"-8\" is no window" },
+	{ set_params, "deflate.winbits=-2147483648", "\"-2147483648\" is no window" },
+	{ set_params, "backend=gpu dict=/no/such", "\"such\" is no file" },
+	{ set_algorithm, "lz4:checksum=md5", "\"md5\" is no checksum" },
+	{ set_secondary, "zstd", "\"zstd\" needs a value" },
+	{ set_secondary, "priority=1", "\"algo\" is missing" },
+	{ set_secondary, "algo=zstd priority=0", "\"0\" is no priority" },
+	{ set_secondary, "algo=zstd priority=4", "\"4\" is no priority" },
+	{ set_secondary, "algo=zstd:backend=tpu", "\"tpu\" is no backend" },
 };
 
 static void describe_refusal(const struct refusal *refusal, char *name)
@@ -153,8 +175,8 @@ static void params_take_the_same_keys(struct kunit *test)
 	/* Each write replaces the whole set. */
 	KUNIT_ASSERT_EQ(test, set_params(f, "priority=0 level=2"), 0);
 	KUNIT_EXPECT_STREQ(test, shown(f), "lz4");
-	KUNIT_EXPECT_EQ(test, tz_spec_resolve(&f->spec).backend, TZ_BACKEND_CPU);
-	KUNIT_EXPECT_EQ(test, tz_spec_resolve(&f->spec).level, 2);
+	KUNIT_EXPECT_EQ(test, resolved(f).backend, TZ_BACKEND_CPU);
+	KUNIT_EXPECT_EQ(test, resolved(f).level, 2);
 }
 
 static void the_later_write_holds(struct kunit *test)
@@ -168,11 +190,31 @@ static void the_later_write_holds(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, shown(f), "lz4:backend=cpu:batch=8");
 }
 
+static void params_go_to_the_algorithm_that_they_name(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	KUNIT_ASSERT_EQ(test, set_secondary(f, "algo=zstd"), 0);
+	KUNIT_ASSERT_EQ(test, set_secondary(f, "algo=zstd priority=2"), 0);
+	KUNIT_ASSERT_EQ(test, set_secondary(f, "priority=3 algo=stencil:backend=gpu\n"), 0);
+	KUNIT_ASSERT_EQ(test, set_params(f, "algo=zstd level=5"), 0);
+	KUNIT_ASSERT_EQ(test, set_params(f, "algo=zstd priority=2 level=9"), 0);
+
+	KUNIT_EXPECT_EQ(test, resolved(f).level, ZCOMP_PARAM_NO_LEVEL);
+	KUNIT_EXPECT_EQ(test, tz_settings_resolve(&f->settings, 1).level, 5);
+	KUNIT_EXPECT_EQ(test, tz_settings_resolve(&f->settings, 2).level, 9);
+	KUNIT_EXPECT_EQ(test, tz_settings_resolve(&f->settings, 3).level, 3);
+	KUNIT_EXPECT_EQ(test, tz_settings_find(&f->settings, "stencil", 1), 3);
+	KUNIT_EXPECT_EQ(test, tz_settings_find(&f->settings, "stencil:backend=gpu", 1), 3);
+	KUNIT_EXPECT_EQ(test, tz_settings_find(&f->settings, "adaptive", 1), -ENOENT);
+}
+
 static void make_soup(char *input, size_t size, struct rnd_state *random, const char *separator)
 {
 	static const char *const words[] = {
 		"backend=gpu", "backend=async", "simd=auto", "simd=scalar", "batch=9",
-		"batch=16384", "level=-1", "level=4", "algo=lz4", "batch=", "=", ":", "\"", "\n",
+		"batch=16384", "level=-1", "level=4", "algo=lz4", "checksum=crc32c",
+		"deflate.winbits=-9", "batch=", "=", ":", "\"", "\n",
 		"\xe9", "%s", "99999999999999999999999999999999999999",
 	};
 
@@ -206,12 +248,13 @@ static void any_input_is_refused_or_reads_back(struct kunit *test)
 			continue;
 		}
 		accepted++;
-		tz_spec_init(&again->spec);
+		tz_settings_reset(&again->settings);
 		KUNIT_ASSERT_EQ_MSG(test, set_algorithm(again, shown(f)), 0, "round %d", round);
-		a = tz_spec_resolve(&f->spec);
-		b = tz_spec_resolve(&again->spec);
-		KUNIT_ASSERT_TRUE_MSG(test, a.simd == b.simd && a.backend == b.backend &&
-				      a.batch == b.batch, "round %d", round);
+		a = resolved(f);
+		b = resolved(again);
+		KUNIT_ASSERT_TRUE_MSG(test, a.options.simd == b.options.simd &&
+				      a.backend == b.backend && a.batch == b.batch &&
+				      a.checksum == b.checksum, "round %d", round);
 	}
 	KUNIT_EXPECT_GT(test, accepted, 500);
 	KUNIT_EXPECT_LT(test, accepted, 3500);
@@ -225,6 +268,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_length_limit_is_that_of_stock_zram),
 	KUNIT_CASE(params_take_the_same_keys),
 	KUNIT_CASE(the_later_write_holds),
+	KUNIT_CASE(params_go_to_the_algorithm_that_they_name),
 	KUNIT_CASE(any_input_is_refused_or_reads_back),
 	{}
 };

@@ -30,7 +30,7 @@ protected:
     void expect_formats_add_up() const {
         std::uint64_t pages = 0;
         std::uint64_t bytes = 0;
-        for (const std::string format : {"stencil", "lz4", "zstd", "raw"}) {
+        for (const std::string format : {"stencil", "lz4", "zstd", "other", "raw"}) {
             pages += pages_in(format);
             bytes += device_.number("trueno/" + format + "_bytes");
         }
@@ -61,7 +61,7 @@ protected:
 };
 
 TEST_F(Algorithms, AdaptiveIsTheDefaultAndEveryListedNameWorks) {
-    ASSERT_EQ(device_.read("comp_algorithm"), "[adaptive] stencil lz4 \n");
+    ASSERT_TRUE(device_.read("comp_algorithm").starts_with("[adaptive] stencil lz4 "));
     const Pages pages = mixture();
     for (const std::string name : {"stencil", "lz4"}) {
         store(name, pages);

@@ -378,10 +378,10 @@ TEST_F(Sysfs, BadAlgorithmParamsGetOneLineWithTheCause) {
     const std::vector<std::pair<std::string, std::string>> cases{
         {"backend=gpu word", "\"word\" needs a value"},
         {"level=", "\"level\" needs a value"},
-        {"backend=gpu algo=zstd", "\"zstd\" is not the algorithm"},
+        {"backend=gpu algo=zstd", "\"zstd\" is no algorithm of this device"},
         {"priority=4", "\"4\" is no priority"},
         {"backend=tpu", "\"tpu\" is no backend"},
-        {"dict=/missing", "\"dict\""},
+        {"dict=/missing", "\"missing\" is no file"},
     };
     device_.set("comp_algorithm", "lz4");
     device_.set("algorithm_params", "batch=5");

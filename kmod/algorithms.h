@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The algorithms that this kernel can have. */
+#ifndef TZ_ALGORITHMS_H
+#define TZ_ALGORITHMS_H
+
+#include "backends.h"
+#include "kind.h"
+
+#define TZ_NO_RING_CODEC (-1)
+
+struct tz_algorithm {
+	const struct zcomp_ops *ops;
+	bool ours;		/* it has SIMD variants, and a block's first byte tells its kind */
+	enum tz_kind kind;	/* of its blocks, otherwise */
+	int ring_codec;		/* an enum trueno_codec, if a helper can write it */
+	int deep_level;		/* the one that is most like a GPU's search */
+	const char *suffix;	/* NAME:suffix is another spelling of NAME */
+	const struct tz_algorithm *with_dictionary;	/* stands in, if there is one */
+};
+
+/* The one after @algorithm, or NULL. The one after NULL is the default. */
+const struct tz_algorithm *tz_algorithm_next(const struct tz_algorithm *algorithm);
+
+#endif /* TZ_ALGORITHMS_H */

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The "key=value key=value" that several sysfs files take, and how bad input is explained. */
+#ifndef TZ_ARGS_H
+#define TZ_ARGS_H
+
+#include <linux/types.h>
+
+/* An @error parameter has this much room, and gets one line when its function fails. */
+#define TZ_ERROR_LEN 192
+
+/* Explains that the user's @word is @cause, and returns -EINVAL. */
+int tz_refuse(char *error, const char *word, const char *cause);
+
+/* Returns @err, the result of parsing @word as a number, and explains it unless it is 0. */
+int tz_refuse_number(char *error, const char *word, int err);
+
+struct tz_args {
+	char *copy;	/* owns the words, until tz_args_free() */
+	char *rest;
+	char *key;
+	char *value;	/* NULL for a bare word, or one that ends at its "=" */
+};
+
+int tz_args_init(struct tz_args *args, const char *input, char *error);
+void tz_args_free(struct tz_args *args);
+
+/* Moves on to the next word, if there is one. */
+bool tz_args_next(struct tz_args *args);
+
+/* Whether the word is @key with a value. */
+bool tz_args_is(const struct tz_args *args, const char *key);
+
+/* As in stock zram, a key that nobody knows is ignored, but a bare word is refused. */
+int tz_args_unknown(const struct tz_args *args, char *error);
+
+#endif /* TZ_ARGS_H */

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* lzo and lzo-rle, which have one decoder. */
+#include <linux/lzo.h>
+#include <linux/mm.h>
+
+#include "backends.h"
+
+static int create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
+{
+	return tz_backend_alloc(ctx, LZO1X_MEM_COMPRESS);
+}
+
+static void destroy_ctx(struct zcomp_ctx *ctx)
+{
+	kvfree_sensitive(ctx->context, LZO1X_MEM_COMPRESS);
+}
+
+static int compress_with(typeof(lzo1x_1_compress) *compress, struct zcomp_ctx *ctx,
+			 struct zcomp_req *req)
+{
+	/* The library does not look at the room. */
+	if (req->dst_len < lzo1x_worst_compress(req->src_len))
+		return -ENOSPC;
+	return compress(req->src, req->src_len, req->dst, &req->dst_len, ctx->context) == LZO_E_OK ?
+	       0 : -EINVAL;
+}
+
+static int compress_plain(struct zcomp_params *params, struct zcomp_ctx *ctx, struct zcomp_req *req)
+{
+	return compress_with(lzo1x_1_compress, ctx, req);
+}
+
+static int compress_rle(struct zcomp_params *params, struct zcomp_ctx *ctx, struct zcomp_req *req)
+{
+	return compress_with(lzorle1x_1_compress, ctx, req);
+}
+
+static int decompress(struct zcomp_params *params, struct zcomp_ctx *ctx, struct zcomp_req *req)
+{
+	size_t len = req->dst_len;
+
+	if (lzo1x_decompress_safe(req->src, req->src_len, req->dst, &len) != LZO_E_OK)
+		return -EINVAL;
+	return len == req->dst_len ? 0 : -EINVAL;
+}
+
+const struct zcomp_ops tz_backend_lzo = {
+	.name		= "lzo",
+	.setup_params	= tz_backend_setup_nothing,
+	.release_params	= tz_backend_release_nothing,
+	.create_ctx	= create_ctx,
+	.destroy_ctx	= destroy_ctx,
+	.compress	= compress_plain,
+	.decompress	= decompress,
+};
+
+const struct zcomp_ops tz_backend_lzo_rle = {
+	.name		= "lzo-rle",
+	.setup_params	= tz_backend_setup_nothing,
+	.release_params	= tz_backend_release_nothing,
+	.create_ctx	= create_ctx,
+	.destroy_ctx	= destroy_ctx,
+	.compress	= compress_rle,
+	.decompress	= decompress,
+};

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/signal.h>
+#include <linux/string.h>
+
+#include "cold.h"
+
+int tz_cold_filter(const char *name)
+{
+	if (!strcmp(name, "idle"))
+		return TZ_COLD_IDLE;
+	if (!strcmp(name, "huge"))
+		return TZ_COLD_HUGE;
+	if (!strcmp(name, "huge_idle"))
+		return TZ_COLD_HUGE | TZ_COLD_IDLE;
+	if (!strcmp(name, "incompressible"))
+		return TZ_COLD_INCOMPRESSIBLE;
+	return -EINVAL;
+}
+
+void tz_cold_mark_idle(struct tz_slots *slots, u64 seconds)
+{
+	u64 least_age = round_down(min_t(u64, seconds, U32_MAX) * NSEC_PER_SEC, TZ_AGE_STEP);
+	unsigned long index = 0;
+
+	for (; (index = tz_slots_next_used(slots, index, slots->count)) < slots->count; index++) {
+		struct tz_slot *slot;
+
+		tz_slot_lock(slots, index);
+		slot = tz_locked_slot(slots, index);
+		slot->flags &= ~TZ_IDLE;
+		if ((slot->kind == TZ_STAGED || tz_kind_is_object(slot->kind)) &&
+		    tz_slot_age(slots, index) >= least_age)
+			slot->flags |= TZ_IDLE;
+		tz_slot_unlock(slots, index);
+	}
+}
+
+/* Returns 1 if the locked slot passes. */
+static int examine(struct tz_store *store, unsigned long index, unsigned int filter)
+{
+	const struct tz_slot *slot = tz_locked_slot(&store->slots, index);
+	int err;
+
+	if (filter & TZ_COLD_IDLE && !(slot->flags & TZ_IDLE))
+		return 0;
+	if (filter & TZ_COLD_INCOMPRESSIBLE && !(slot->flags & TZ_INCOMPRESSIBLE))
+		return 0;
+	err = tz_store_unstage(store, index);
+	if (err)
+		return err;
+	return filter & TZ_COLD_HUGE ? slot->kind == TZ_RAW : tz_kind_is_object(slot->kind);
+}
+
+int tz_cold_next(struct tz_store *store, unsigned long *index, unsigned long end,
+		 unsigned int filter)
+{
+	for (; (*index = tz_slots_next_used(&store->slots, *index, end)) < end; ++*index) {
+		int found;
+
+		if (signal_pending(current))
+			return -ERESTARTSYS;
+		tz_slot_lock(&store->slots, *index);
+		found = examine(store, *index, filter);
+		if (found <= 0)
+			tz_slot_unlock(&store->slots, *index);
+		if (found)
+			return found;
+	}
+	return 0;
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/string.h>
+
+#include "object.h"
+
+unsigned long tz_object_alloc(struct tz_store *store, unsigned int size, gfp_t gfp)
+{
+	unsigned long handle = zs_malloc(store->slots.pool, size, gfp);
+	long used, peak;
+
+	if (IS_ERR_VALUE(handle))
+		return 0;
+
+	used = tz_store_used_pages(store);
+	peak = atomic_long_read(&store->peak_pages);
+	while (used > peak && !atomic_long_try_cmpxchg(&store->peak_pages, &peak, used))
+		;
+	return handle;
+}
+
+u32 tz_object_checksum(struct tz_store *store, const void *bytes, unsigned int size)
+{
+	return IS_ENABLED(CONFIG_CRC32) && store->slots.checksums ? tz_crc32c(~0U, bytes, size) : 0;
+}
+
+static enum tz_kind kind_of(struct tz_store *store, const struct tz_packed *packed)
+{
+	const struct tz_algorithm *algorithm =
+		store->compressors[packed->priority].config.algorithm;
+	u8 first = packed->stream->buffer[0];
+
+	if (packed->size == PAGE_SIZE)
+		return TZ_RAW;
+	if (!algorithm->ours)
+		return algorithm->kind;
+	if (first >= TZ_FIRST_LZ4_TOKEN)
+		return TZ_LZ4;
+	return first == TZ_ZSTD_MARK ? TZ_ZSTD : TZ_STENCIL;
+}
+
+struct tz_content tz_object_fill(struct tz_store *store, unsigned long handle,
+				 const struct tz_packed *packed)
+{
+	const void *bytes = packed->stream->buffer;
+
+	/* Under O_DIRECT the page can change, and the checksum must be of what is stored. */
+	if (packed->size == PAGE_SIZE && store->slots.checksums)
+		memcpy(packed->stream->buffer, packed->page, PAGE_SIZE);
+	else if (packed->size == PAGE_SIZE)
+		bytes = packed->page;
+
+	zs_obj_write(store->slots.pool, handle, (void *)bytes, packed->size);
+	return (struct tz_content){
+		.value = handle,
+		.kind = kind_of(store, packed),
+		.size = packed->size,
+		.priority = packed->priority,
+		.checksum = tz_object_checksum(store, bytes, packed->size),
+	};
+}
+
+int tz_object_make(struct tz_store *store, const struct tz_packed *packed,
+		   struct tz_content *content)
+{
+	unsigned long handle = tz_object_alloc(store, packed->size, TZ_GFP_MODEST);
+
+	if (!handle)
+		return -ENOMEM;
+	*content = tz_object_fill(store, handle, packed);
+	return 0;
+}
+
+bool tz_object_is_smaller(struct tz_store *store, unsigned int size, unsigned int old_size)
+{
+	return zs_lookup_class_index(store->slots.pool, size) <
+	       zs_lookup_class_index(store->slots.pool, old_size);
+}
+
+/* The checksum comes first, so that no decoder sees damaged bytes. */
+static int unpack(struct tz_store *store, struct tz_stream *stream,
+		  const struct tz_content *content, const void *bytes, void *page, bool decode)
+{
+	if (unlikely(tz_object_checksum(store, bytes, content->size) != content->checksum)) {
+		tz_stat_inc(store->slots.stats, TZ_STAT_CHECKSUM_ERRORS);
+		return -EIO;
+	}
+	if (!decode || content->size == PAGE_SIZE) {
+		memcpy(page, bytes, content->size);
+		return 0;
+	}
+	return tz_decompress(&store->compressors[content->priority], stream, bytes, content->size,
+			     page) ? -EIO : 0;
+}
+
+static int read_object(struct tz_store *store, const struct tz_content *content, void *page,
+		       bool decode)
+{
+	struct tz_compressor *compressor = &store->compressors[content->priority];
+	struct tz_stream *stream = tz_stream_get(compressor);
+	struct tz_zs_read read = {
+		.pool = store->slots.pool,
+		.handle = content->value,
+		.len = content->size,
+		.bounce = stream->buffer,
+	};
+	int err;
+
+	tz_zs_read_begin(&read);
+	err = unpack(store, stream, content, read.data, page, decode);
+	tz_zs_read_end(&read);
+	tz_stream_put(compressor);
+	return err;
+}
+
+int tz_object_read(struct tz_store *store, const struct tz_content *content, void *page)
+{
+	return read_object(store, content, page, true);
+}
+
+int tz_object_copy(struct tz_store *store, const struct tz_content *content, void *bytes)
+{
+	return read_object(store, content, bytes, false);
+}
+
+int tz_object_decode(struct tz_store *store, const struct tz_content *content, const void *bytes,
+		     void *page)
+{
+	struct tz_compressor *compressor = &store->compressors[content->priority];
+	int err = unpack(store, tz_stream_get(compressor), content, bytes, page, true);
+
+	tz_stream_put(compressor);
+	return err;
+}
