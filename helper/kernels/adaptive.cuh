@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The shorter of a stencil block and an LZ4 block. Stencil goes first, as its search is the cheaper
-// and tells much about the page, and a search that is bound to lose on real pages is left out. The
+// and tells much about the page, and a search that is likely to lose on real pages is left out. The
 // choice never rests on the room, so a page has one block.
 #pragma once
 

@@ -36,7 +36,7 @@ void append(Bytes& pages, View more) {
 Bytes spread_over(View pages, std::size_t count) {
     const std::size_t total = page_count(pages);
     count = std::min(count, total);
-    Random random(1);
+    Random random(seed());
     Bytes sample;
     for (std::size_t i = 0; i < count; ++i)
         append(sample, page_at(pages, i * total / count + random() % (total / count)));
@@ -226,6 +226,7 @@ TEST_P(EveryKernel, DecodesWhatTheCpuWritesAtEachLevel) {
 TEST_P(EveryKernel, AgreesWithTheCpuOnDamagedBlocks) {
     const Bytes pages = mixed_pages(500);
     std::vector<Bytes> blocks;
+    blocks.reserve(page_count(pages));
     for (std::size_t i = 0; i < page_count(pages); ++i)
         blocks.push_back(mutate(compress_on_cpu(codec, page_at(pages, i)), random));
     const std::size_t accepted = expect_same_verdicts(codec, blocks);
@@ -314,8 +315,7 @@ TEST_P(EveryKernel, MeetsItsSizeTargetAndBudgetOnRealPages) {
         theirs += peer;
     }
     std::cout << "size against liblz4: " << ours / theirs << '\n';
-    // LZ4's target is 0.93, which another capture's sample may miss by chance.
-    constexpr std::array targets{0.94, 0.74, 0.80};
+    constexpr std::array targets{0.93, 0.74, 0.80};
     EXPECT_LE(ours / theirs, targets.at(codec.id));
 }
 
