@@ -3,14 +3,17 @@
 #   make demo             swap through the driver in a virtual machine
 #   make test [ONLY=P]    lint and all tests, or those that match a pattern such as 'user *'
 #   make soak             the full-size swap runs on the debug kernel
+#   make test-system      the packages and zram's real clients, in guests that boot systemd
 #   make lint
+#   make deb              build/*.deb
 #   make bench            the codecs beside liblz4, lzo and zstd, on pages from real programs
 #   make bench-kernel     the whole driver beside stock zram
 #   make module [KVER=V]  build/V/trueno_zram.ko; V is the running kernel unless given
 #   make tools            build/bin/, and build/emu/libcuda.so.1 for tests
 #   make gpu-check        build/bin/gpu-check, to run on a machine with a GPU
+#   make install          the tools and the system files, under DESTDIR and PREFIX; and uninstall
 #
-# The last three install nothing; the others install what they need on Debian 12.
+# The last four fetch nothing; the others install what they need on Debian 12.
 # CUDA_ROOT names the CUDA Toolkit where it is not found, and "none" builds without it.
 
 KVER ?= $(shell uname -r)
@@ -19,6 +22,7 @@ CMAKE_DIR := build/cmake
 BUILD = cmake --build $(CMAKE_DIR) -j$(JOBS)
 
 .PHONY: all module tools gpu-check demo test soak lint bench bench-kernel configure everything setup clean
+.PHONY: deb install uninstall test-system
 .NOTPARALLEL:
 
 all: module tools
@@ -63,6 +67,20 @@ soak: setup everything
 
 lint: setup configure
 	@tests/run 'lint *'
+
+deb:
+	@scripts/deb
+
+# Configuring again under sudo could lose the CUDA Toolkit in the user's cache.
+install: $(if $(wildcard $(CMAKE_DIR)/build.ninja),,configure)
+	@$(BUILD) --target tools
+	@scripts/install $(CMAKE_DIR)
+
+uninstall:
+	@scripts/install --uninstall
+
+test-system: setup tools deb
+	@tests/system/run $(ONLY)
 
 clean:
 	rm -rf build

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Cases for tests/system/guest: modprobe, and the programs that set zram up.
+
+ZRAMCTL_ROUNDS=200
+
+the_algorithm_is() {
+	has "$(<"$ZRAM/comp_algorithm")" "$1"
+}
+
+the_generator_set_a_second_algorithm() {
+	has "$(grep '^#1:' "$ZRAM/recomp_algorithm")" '[zstd'
+}
+
+devices_are() {
+	local devices=(/sys/block/zram*)
+	is ${#devices[@]} "$1"
+}
+
+the_kernel_command_line_reaches_the_module() {
+	has "$(</proc/cmdline)" zram.num_devices=3
+	devices_are 3
+}
+
+options_for_zram_reach_the_module() {
+	modprobe -r zram
+	echo 'options zram num_devices=4' >/etc/modprobe.d/test.conf
+	modprobe zram
+	driver_is trueno_zram
+	devices_are 4
+	modprobe -r zram
+	driver_is none
+	modprobe zram num_devices=2
+	devices_are 2
+	# A second load changes nothing, as with stock zram.
+	modprobe zram
+	driver_is trueno_zram
+	devices_are 2
+}
+
+a_blacklist_entry_selects_stock_zram() {
+	modprobe -r zram
+	echo 'blacklist trueno_zram' >/etc/modprobe.d/test.conf
+	modprobe zram num_devices=2
+	rm /etc/modprobe.d/test.conf
+	driver_is zram
+	devices_are 2
+	modprobe -r zram
+	driver_is none
+}
+
+unloading_a_busy_module_fails_and_spares_the_helper() {
+	use_helper '--engine cpu'
+	local pid
+	pid=$(unit MainPID)
+	not modprobe -r zram
+	swap_is_up_on trueno_zram
+	is "$(unit MainPID)" "$pid"
+	helper_is ready
+}
+
+unloading_ends_a_helper_that_was_started_by_hand() {
+	systemctl stop trueno-zramd
+	trueno-zramd --engine cpu &
+	await helper_is ready
+	kill -STOP $!
+	modprobe -r trueno_zram
+	wait $!
+	driver_is none
+}
+
+zramctl_sets_up_and_lists_a_device() {
+	local device
+	device=$(zramctl -f -s 64M -t 4 -a lz4:backend=async)
+	is "$(zramctl -nb --raw -o ALGORITHM,DISKSIZE,STREAMS "$device")" \
+		"lz4:backend=async $((64 << 20)) $(nproc)"
+	not zramctl -f -s 64M -a nope
+	zramctl -r "$device"
+	is "$(zramctl)" ''
+}
+
+# udev opens each new device for a moment, which stock zram can answer with EBUSY.
+zramctl_rounds_under_udev_never_fail() {
+	local round device
+	for ((round = 0; round < ZRAMCTL_ROUNDS; round++)); do
+		device=$(zramctl -f -s 64M)
+		zramctl -r "$device"
+	done
+	is "$(zramctl)" ''
+}
+
+zram_tools() {
+	systemctl "$1" zramswap
+	no_unit_failed
+}
+
+zram_tools_start_restart_and_stop_with_a_helper() {
+	local pid
+	set_flags '--engine cpu'
+	echo ALGO=lz4:backend=gpu >/etc/default/zramswap
+	# Or the generator's units would take the device as it appears.
+	systemctl mask --runtime systemd-zram-setup@zram0
+	modprobe -r zram
+	zram_tools start
+	await helper_is ready
+	pid=$(unit MainPID)
+	zram_tools restart
+	await helper_is ready
+	not is "$(unit MainPID)" "$pid"
+	the_algorithm_is '[lz4:backend=gpu]'
+	swap_is_up_on trueno_zram
+	# These find the helper at whatever point of starting it has reached.
+	for _ in 1 2 3; do
+		zram_tools reload
+	done
+	await helper_is ready
+	zram_tools stop
+	driver_is none
+	await unit_is ActiveState inactive
+	echo ALGO=lz4 >/etc/default/zramswap
+}
