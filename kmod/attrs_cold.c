@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Stock zram's files for cold pages: idle marks, the backing device, writeback, recompression. */
-#include <linux/cleanup.h>
 #include <linux/fs.h>
 #include <linux/slab.h>
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The files under trueno/: one value each. */
-#include <linux/cleanup.h>
 #include <linux/device.h>
 
 #include "attrs.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The files that stock zram has, with its formats and errors. */
-#include <linux/cleanup.h>
 #include <linux/ctype.h>
 #include <linux/device.h>
 

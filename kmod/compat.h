@@ -24,42 +24,45 @@
 
 #include <linux/blkdev.h>
 #include <linux/crc32.h>
-#include <linux/crc32.h>
 #include <linux/highmem.h>
 #include <linux/mm.h>
 #include <linux/scatterlist.h>
+#include <linux/slab.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 #include <linux/zsmalloc.h>
 
 #include "probed.h"
 
-/* Guards came with 6.5, and later to 6.1's updates. These are the ones that we use. */
+/*
+ * <linux/cleanup.h>, which the headers above bring in, came with 6.5 and later to 6.1's updates.
+ * This is as much of it as we use.
+ */
 #ifndef guard
 #pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 
-#define TZ_DEFINE_GUARD(name, type, acquire, release)					\
-	static inline typeof(type) *tz_##name##_enter(typeof(type) *lock)		\
-	{										\
-		acquire(lock);								\
-		return lock;								\
-	}										\
-	static inline void tz_##name##_leave(void *held)				\
-	{										\
-		release(*(void **)held);						\
+#define TZ_DEFINE_GUARD(name, acquire, release)			\
+	static inline void *tz_##name##_enter(void *lock)	\
+	{							\
+		acquire(lock);					\
+		return lock;					\
+	}							\
+	static inline void tz_##name##_leave(void *held)	\
+	{							\
+		release(*(void **)held);			\
 	}
 
-#define TZ_ON_EXIT(function)	__attribute__((__cleanup__(function), __unused__))
-#define guard(name)	void *__UNIQUE_ID(guard) TZ_ON_EXIT(tz_##name##_leave) = tz_##name##_enter
-#define scoped_guard(name, lock)							\
-	for (void *held TZ_ON_EXIT(tz_##name##_leave) = tz_##name##_enter(lock), *done = NULL; \
-	     !done; done = (void *)1)
+#define __free(name)	__attribute__((__cleanup__(tz_##name##_leave))) __maybe_unused
+#define guard(name)	void *__UNIQUE_ID(guard) __free(name) = tz_##name##_enter
+#define scoped_guard(name, lock) \
+	for (void *held __free(name) = tz_##name##_enter(lock), *again = held; again; again = NULL)
 
-TZ_DEFINE_GUARD(mutex, struct mutex, mutex_lock, mutex_unlock)
-TZ_DEFINE_GUARD(rwsem_read, struct rw_semaphore, down_read, up_read)
-TZ_DEFINE_GUARD(rwsem_write, struct rw_semaphore, down_write, up_write)
-TZ_DEFINE_GUARD(spinlock, spinlock_t, spin_lock, spin_unlock)
-TZ_DEFINE_GUARD(spinlock_bh, spinlock_t, spin_lock_bh, spin_unlock_bh)
+TZ_DEFINE_GUARD(kfree, (void), kfree)
+TZ_DEFINE_GUARD(mutex, mutex_lock, mutex_unlock)
+TZ_DEFINE_GUARD(rwsem_read, down_read, up_read)
+TZ_DEFINE_GUARD(rwsem_write, down_write, up_write)
+TZ_DEFINE_GUARD(spinlock, spin_lock, spin_unlock)
+TZ_DEFINE_GUARD(spinlock_bh, spin_lock_bh, spin_unlock_bh)
 
 #elif !TZ_HAVE_BH_GUARD	/* before 6.15 */
 DEFINE_LOCK_GUARD_1(spinlock_bh, spinlock_t, spin_lock_bh(_T->lock), spin_unlock_bh(_T->lock))
@@ -147,9 +150,6 @@ static inline void tz_lz4hc_reset(LZ4_streamHC_t *stream, int level)
 #define zstd_decompress_using_ddict(...)	((size_t)-ZSTD_error_dictionary_wrong)
 #endif
 
-/* The library's own, which needs no module of the crypto API. */
-#define tz_crc32c __crc32c_le
-
 /* The block layer */
 
 /*
@@ -204,7 +204,7 @@ static inline struct gendisk *tz_alloc_disk(struct queue_limits *limits)
 	blk_queue_io_opt(disk->queue, limits->io_opt);
 	blk_queue_max_discard_sectors(disk->queue, limits->max_hw_discard_sectors);
 	blk_queue_max_write_zeroes_sectors(disk->queue, limits->max_write_zeroes_sectors);
-	disk->queue->limits.discard_granularity = limits->physical_block_size;
+	disk->queue->limits.discard_granularity = limits->discard_granularity;
 	return disk;
 #endif
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/cleanup.h>
 #include <linux/device.h>
 #include <linux/idr.h>
 
@@ -76,8 +75,8 @@ int tz_control_for_each(int *id, int (*visit)(struct tz_device *dev, void *arg),
 	return 0;
 }
 
-static ssize_t hot_add_show(const struct class *class, const struct class_attribute *attr,
-			    char *buf)
+static ssize_t hot_add_show(tz_class_const struct class *class,
+			    tz_class_const struct class_attribute *attr, char *buf)
 {
 	int id = tz_control_add();
 
@@ -87,8 +86,9 @@ static ssize_t hot_add_show(const struct class *class, const struct class_attrib
 /* Reading it has an effect, so it is not for everyone. */
 static struct class_attribute class_attr_hot_add = __ATTR_RO_MODE(hot_add, 0400);
 
-static ssize_t hot_remove_store(const struct class *class, const struct class_attribute *attr,
-				const char *buf, size_t len)
+static ssize_t hot_remove_store(tz_class_const struct class *class,
+				tz_class_const struct class_attribute *attr, const char *buf,
+				size_t len)
 {
 	int id, err = kstrtoint(buf, 10, &id);
 
@@ -107,7 +107,7 @@ static struct attribute *control_attrs[] = {
 };
 ATTRIBUTE_GROUPS(control);
 
-static const struct class control_class = {
+static tz_class_const struct class control_class = {
 	.name = "zram-control",
 	.class_groups = control_groups,
 };

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/cleanup.h>
 #include <linux/part_stat.h>
 #include <linux/slab.h>
 
@@ -138,10 +137,9 @@ static struct gendisk *create_disk(struct tz_device *dev, int major,
 		.discard_granularity = PAGE_SIZE,
 		/* We do it by discarding, which leaves parts of pages alone. */
 		.max_write_zeroes_sectors = PAGE_SIZE / TZ_BLOCK_SIZE == 1 ? UINT_MAX : 0,
-		/* Synchronous even when staging: it gives swap-in its fast path. */
-		.features = BLK_FEAT_STABLE_WRITES | BLK_FEAT_SYNCHRONOUS,
 	};
-	struct gendisk *disk = blk_alloc_disk(&limits, NUMA_NO_NODE);
+	/* Synchronous even when staging: it gives swap-in its fast path. */
+	struct gendisk *disk = tz_alloc_memory_disk(&limits);
 
 	if (IS_ERR(disk))
 		return disk;

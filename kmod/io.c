@@ -174,7 +174,7 @@ static void tz_swap_slot_free_notify(struct block_device *bdev, unsigned long in
 	tz_slot_clear_nowait(&dev->store.slots, index);
 }
 
-static int tz_open(struct gendisk *disk, blk_mode_t mode)
+static int tz_open(struct gendisk *disk)
 {
 	struct tz_device *dev = disk->private_data;
 
@@ -182,9 +182,7 @@ static int tz_open(struct gendisk *disk, blk_mode_t mode)
 	return dev->claimed ? -EBUSY : 0;
 }
 
-const struct block_device_operations tz_disk_ops = {
-	.owner			= THIS_MODULE,
-	.open			= tz_open,
-	.submit_bio		= tz_submit_bio,
-	.swap_slot_free_notify	= tz_swap_slot_free_notify,
-};
+TZ_DEFINE_DISK_OPS(tz_disk_ops, tz_open,
+		   .owner = THIS_MODULE,
+		   .submit_bio = tz_submit_bio,
+		   .swap_slot_free_notify = tz_swap_slot_free_notify);

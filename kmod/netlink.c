@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/cleanup.h>
 #include <linux/module.h>
 #include <net/genetlink.h>
 
@@ -50,7 +49,7 @@ static int get_helper(struct sk_buff *request, struct genl_info *info)
 
 	if (!skb)
 		return -ENOMEM;
-	header = genlmsg_iput(skb, info);
+	header = genlmsg_put_reply(skb, info, &family, 0, info->genlhdr->cmd);
 	err = finish(skb, header, header && put_helper(skb));
 	if (err) {
 		nlmsg_free(skb);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/bio.h>
-#include <linux/cleanup.h>
 #include <linux/highmem.h>
 
 #include "page_io.h"

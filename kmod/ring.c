@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/cleanup.h>
 #include <linux/nospec.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
@@ -228,10 +227,13 @@ void tz_ring_destroy(struct tz_ring *ring)
 static bool helper_has_exited(struct tz_ring *ring)
 {
 	struct task_struct *task;
+	bool exited;
 
-	guard(rcu)();
+	rcu_read_lock();
 	task = pid_task(ring->pid, PIDTYPE_TGID);
-	return !task || (READ_ONCE(task->exit_state) && thread_group_empty(task));
+	exited = !task || (READ_ONCE(task->exit_state) && thread_group_empty(task));
+	rcu_read_unlock();
+	return exited;
 }
 
 static int check_attach(struct tz_ring *ring)

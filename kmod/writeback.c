@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/bio.h>
 #include <linux/blkdev.h>
-#include <linux/cleanup.h>
 #include <linux/completion.h>
 #include <linux/slab.h>
 
