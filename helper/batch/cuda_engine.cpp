@@ -56,7 +56,12 @@ public:
 
     [[nodiscard]] Registration register_memory(std::span<const std::uint8_t> memory,
                                                Access access) override {
-        return registry_->add(card_, device_, memory, access);
+        Registration registration = registry_->add(card_, device_, memory, access);
+        if (memory.empty() || !registration.direct())
+            return registration;
+        if (std::string refusal = try_upload(memory); !refusal.empty())
+            return {nullptr, std::move(refusal)};
+        return registration;
     }
 
     Timings compress(const Job& job) override {
@@ -76,6 +81,21 @@ private:
     cuda::Direct direct(std::span<const std::uint8_t> input, std::span<std::uint8_t> output) {
         return {registry_->allows(card_, input, Access::read_only),
                 registry_->allows(card_, output, Access::writable)};
+    }
+
+    /// A driver that registers a mapping and then will not copy from it would fail every job, and
+    /// again after each restart. Returns why not, or nothing.
+    std::string try_upload(std::span<const std::uint8_t> memory) try {
+        const auto give = [this](cuda::Lane* lane) { give_back(*lane); };
+        const std::unique_ptr<cuda::Lane, decltype(give)> lane(&borrow(), give);
+        const cuda::ContextKeeper keeper;
+        device_->bind();
+        lane->try_upload(memory);
+        return "";
+    } catch (const cuda::Error& error) {
+        return card_.title() + " cannot read this memory by DMA (" + error.what() + ")";
+    } catch (const EngineFailure& failure) {
+        return failure.what();
     }
 
     Timings run(cuda::Work& work) {

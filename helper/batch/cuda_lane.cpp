@@ -94,6 +94,13 @@ Timings Lane::run(Work& work) {
     }
 }
 
+void Lane::try_upload(std::span<const std::uint8_t> memory) const {
+    uploads_.upload(gpu_.address(),
+                    memory.first(std::min<std::size_t>(memory.size(), kernels::granule)));
+    uploads_.wipe(gpu_.address(), kernels::granule);
+    uploads_.wait();
+}
+
 Timings Lane::pump(Work& work) {
     const auto pages_from = [&](std::size_t first) {
         return static_cast<std::uint32_t>(std::min<std::size_t>(chunk_pages_, work.pages - first));

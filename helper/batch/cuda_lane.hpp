@@ -31,6 +31,10 @@ public:
     /// is wiped as far as the GPU allows, and is not to be used again.
     Timings run(Work& work);
 
+    /// Uploads the first bytes of registered memory, and wipes them. Throws Error if the driver
+    /// will not, which leaves the lane as usable as the GPU is.
+    void try_upload(std::span<const std::uint8_t> memory) const;
+
 private:
     /// The two ends of a stage.
     struct Interval {

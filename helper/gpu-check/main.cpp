@@ -11,7 +11,7 @@
 namespace trueno::gpu_check {
 namespace {
 
-enum Status { passed = 0, failed = 1, bad_input = 2, no_gpu = 3 };
+enum Status : std::uint8_t { passed = 0, failed = 1, bad_input = 2, no_gpu = 3 };
 
 constexpr std::size_t default_pages = 1'000'000;
 constexpr std::size_t default_emulated_pages = 40;

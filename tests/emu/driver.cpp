@@ -15,7 +15,7 @@ namespace {
 /// Its destructor does nothing, since a program's own static objects may still call the driver
 /// at exit. shut_down() runs after them all.
 union Storage {
-    constexpr Storage() : driver() {}
+    constexpr Storage() noexcept : driver() {}
     ~Storage() {}
     std::optional<Driver> driver;
 };

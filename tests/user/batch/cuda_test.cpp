@@ -266,7 +266,7 @@ TEST(CudaFaults, AnErrorInAnyCallEndsTheEngineAndLosesNothing) {
     for (const std::string function :
          {"cuMemcpyHtoDAsync", "cuMemcpyDtoHAsync", "cuMemsetD8Async", "cuLaunchKernel",
           "cuEventRecord", "cuStreamWaitEvent", "cuEventSynchronize", "cuEventElapsedTime"}) {
-        const std::uint64_t call = idle.report.at("calls." + function) + 5;
+        const std::uint64_t call = idle.report.at("calls." + function) + 6;
         const Outcome outcome = probe({failing(function, call, 1)}, job);
         EXPECT_THAT(
             lines(outcome, "job: "),
@@ -326,6 +326,17 @@ TEST(CudaPipeline, UsesRegisteredMemoryWhereAllowedAndElseSaysWhyNot) {
         EXPECT_EQ(outcome.report.at("bytes.pageable"), 0);
         expect_nothing_left(outcome);
     }
+}
+
+TEST(CudaPipeline, CopiesMemoryThatTheDriverRegistersAndThenWillNotRead) {
+    const Outcome idle = probe({}, {"threads=0", "jobs=0"});
+    const std::uint64_t next = idle.report.at("calls.cuMemcpyHtoDAsync") + 1;
+    const Outcome outcome =
+        probe({failing("cuMemcpyHtoDAsync", next, 1)}, {"threads=0", "registered=1"});
+    EXPECT_THAT(lines(outcome, "refused: "), ElementsAre(HasSubstr("cannot read this memory")));
+    EXPECT_THAT(lines(outcome, "job: done"), SizeIs(1));
+    EXPECT_EQ(outcome.report.at("bytes.registered") / page_size, 6);
+    expect_nothing_left(outcome);
 }
 
 TEST(CudaPipeline, TwoGpusShareARegistrationThatOutlivesEither) {

@@ -50,9 +50,12 @@ std::string lying_ptx() {
                         answer(same));
 }
 
-const std::string text = lying_ptx();
+const char* kept_ptx() noexcept {
+    static const std::string text = lying_ptx();
+    return text.c_str();
+}
 
 } // namespace
 
-const char* const trueno::kernels::ptx = text.c_str();
+const char* const trueno::kernels::ptx = kept_ptx();
 const char* const trueno::kernels::ptx_version = "6.3";
