@@ -4,11 +4,13 @@ find_package(nlohmann_json REQUIRED)
 include(GNUInstallDirs)
 
 # These run once, and optimising them takes longer than it saves.
-set(cold arguments.cpp commands.cpp files.cpp listing.cpp options.cpp report.cpp report_html.cpp
-  report_json.cpp run.cpp)
+set(cold arguments.cpp check.cpp commands.cpp files.cpp listing.cpp options.cpp ptxas.cpp report.cpp
+  report_html.cpp report_json.cpp run.cpp)
 set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -O0)
 
-add_library(trueno_ptx_tool STATIC ${cold} monitor.cpp races.cpp)
+add_library(trueno_ptx_tool STATIC ${cold} monitor.cpp races.cpp
+  check_addressing.cpp check_barriers.cpp check_definitions.cpp
+  dataflow.cpp joins.cpp routine.cpp uniformity.cpp)
 target_compile_definitions(trueno_ptx_tool PRIVATE TRUENO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trueno_ptx_tool
   PUBLIC trueno_ptx fmt::fmt nlohmann_json::nlohmann_json)

@@ -13,9 +13,7 @@ Exit examine(const Options& options, std::ostream& out) try {
         throw UsageError("--html would overwrite " + options.file);
     const Listing listing(read_file(options.file, max_text_size));
     const bool running = options.command == Options::Command::run;
-    if (!running)
-        throw UsageError("this build has only the run command");
-    Report report = run_command(listing, options);
+    Report report = running ? run_command(listing, options) : check_command(listing, options);
     report.command = running ? "run" : "check";
     report.file = options.file;
     out << (options.json ? to_json(report) : to_text(report, options.top));

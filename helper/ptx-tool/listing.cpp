@@ -64,6 +64,15 @@ Place Listing::place(const Instruction& instruction) const {
     return result;
 }
 
+Place Listing::place_of_line(unsigned line) const {
+    for (const auto* routines : {&module_.kernels, &module_.functions})
+        for (const Kernel& routine : *routines)
+            for (const Instruction& instruction : routine.instructions)
+                if (instruction.line == line)
+                    return place(instruction);
+    return place(line);
+}
+
 const Kernel& Listing::kernel(std::string_view name) const {
     std::vector<const Kernel*> partial;
     std::string all;

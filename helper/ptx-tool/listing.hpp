@@ -17,6 +17,8 @@ public:
     [[nodiscard]] const Module& module() const { return module_; }
     [[nodiscard]] Place place(unsigned line) const;
     [[nodiscard]] Place place(const Instruction& instruction) const;
+    /// With the source of the instruction on that line, if there is one.
+    [[nodiscard]] Place place_of_line(unsigned line) const;
 
     /// The kernel of that name, or else the only one whose name contains it. Throws UsageError.
     [[nodiscard]] const Kernel& kernel(std::string_view name) const;

@@ -11,7 +11,6 @@ namespace {
 
 constexpr unsigned banks = 32;
 constexpr unsigned sector_bytes = 32;
-constexpr std::size_t max_findings = 1000;
 constexpr u32 no_instruction = UINT32_MAX;
 
 /// The passes beyond one that `lanes` need. A bank serves one word in a pass, to any number of

@@ -28,7 +28,7 @@ For source lines in the reports, compile with nvcc -ptx -lineinfo.
 
 check:
   --arch sm_NN          the GPU for ptxas (default: the file's target)
-  --ptxas PROGRAM       (default: on PATH, or in $CUDA_ROOT or /usr/local/cuda)
+  --ptxas PROGRAM       (default: in $CUDA_ROOT, or on PATH, or in /usr/local/cuda)
   --no-ptxas            leave out registers, spills and occupancy
   --max-registers N     a fault if a kernel needs more, or spills
 
@@ -177,6 +177,11 @@ std::vector<std::string> scan(std::vector<std::string>& words, Options& options,
 }
 
 } // namespace
+
+Dim3 block_for(const Kernel& kernel, const Options& options, std::uint32_t threads) {
+    return options.block.value_or(
+        kernel.required_block.value_or(kernel.max_block.value_or(Dim3{threads})));
+}
 
 Options parse_options(std::vector<std::string> words) {
     words.insert(words.begin(), "trueno-ptx");

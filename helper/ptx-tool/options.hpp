@@ -35,6 +35,9 @@ struct Options {
     bool coalesced = false;
 };
 
+/// The block that was asked for, or else the kernel's launch bounds, or else so many threads.
+Dim3 block_for(const Kernel& kernel, const Options& options, std::uint32_t threads);
+
 extern const char* const usage;
 
 /// `words` are those after the program's name. Throws UsageError.

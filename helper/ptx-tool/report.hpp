@@ -35,6 +35,9 @@ struct Finding {
     std::uint64_t count = 1;         ///< the message describes the first
 };
 
+inline constexpr std::size_t max_findings = 1000;
+inline constexpr const char* too_many_findings = "there were more findings than are shown";
+
 struct Cost {
     std::uint64_t instructions = 0; ///< warp instructions
     std::uint64_t lanes = 0;        ///< summed over those

@@ -96,8 +96,7 @@ void fill_buffers(std::vector<Argument>& arguments) {
 Launch launch_for(const Kernel& kernel, std::vector<Argument>& arguments, const Options& options) {
     Launch launch;
     launch.grid = options.grid;
-    launch.block = options.block.value_or(
-        kernel.required_block.value_or(kernel.max_block.value_or(Dim3{warp_size})));
+    launch.block = block_for(kernel, options, warp_size);
     launch.dynamic_shared = options.dynamic_shared;
     launch.block_budget = options.stop_after;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -186,7 +185,7 @@ Report run_command(const Listing& listing, const Options& options) {
     Profile& profile = report.profile.emplace(monitor.profile());
     profile.finished = !fatal;
     if (monitor.overflowed())
-        report.notes.emplace_back("there were more findings than are shown");
+        report.notes.emplace_back(too_many_findings);
     if (fatal) {
         report.findings.push_back(*fatal);
         if (!options.saves.empty())

@@ -63,12 +63,19 @@ Decoder::Decoder(const Module& module, const Kernel& kernel)
     code_.kernel = &kernel;
 }
 
-KernelCode Decoder::decode(const Opcodes& opcodes) {
+KernelCode Decoder::decode(const Opcodes& opcodes, const Opcodes& float_opcodes) {
+    for (const Instruction& instruction : kernel_.instructions)
+        if (instruction.opcode == "call")
+            throw LoadError(instruction.line, "device functions cannot be run: inline them");
     std::vector<std::size_t> first_ops;
     for (const Instruction& instruction : kernel_.instructions) {
         current_ = &instruction;
         first_ops.push_back(code_.ops.size());
-        decode_instruction(opcodes);
+        const bool real =
+            std::any_of(instruction.modifiers.begin(), instruction.modifiers.end(),
+                        [](const std::string& word) { return among(float_types, word); });
+        decode_instruction(real && float_opcodes.contains(instruction.opcode) ? float_opcodes
+                                                                              : opcodes);
         code_.ops[first_ops.back()].weight = 1;
     }
     first_ops.push_back(code_.ops.size());
@@ -141,7 +148,7 @@ const Operand& Decoder::operand(std::size_t index) const {
 }
 
 const Term& Decoder::term(std::size_t index, Operand::Form form) const {
-    if (operand(index).form != form)
+    if (operand(index).form != form || operand(index).terms.size() != 1)
         fail(fmt::format("operand {} has the wrong form", index + 1));
     return operand(index).terms[0];
 }
@@ -174,7 +181,8 @@ RowId Decoder::allocate_rows(unsigned count) {
 
 RowId Decoder::register_row(const Term& term, unsigned bits, Fit fit) {
     const unsigned actual = register_bits(term);
-    if (actual < bits || (actual > bits && fit == Fit::exact) || term.negated || term.value != 0)
+    if (actual < bits || (actual > bits && fit == Fit::exact) || actual > 64 || term.part ||
+        term.negated || term.value != 0)
         fail(fmt::format("'{}' is not a declared register of {} bits", term.name, bits));
     if (registers_[term.index] == 0)
         registers_[term.index] = allocate_rows(actual == 64 ? 2 : 1);
@@ -197,6 +205,11 @@ std::uint64_t Decoder::address_of(const Term& term) {
     if (std::find(code_.variables.begin(), code_.variables.end(), term.index) ==
         code_.variables.end()) {
         const Variable& variable = module_.variables[term.index];
+        if (variable.opaque || variable.size > max_variable_size)
+            fail(fmt::format("{} needs a linker, or has more than {} bytes", term.name,
+                             max_variable_size));
+        if (term.index >= max_variables)
+            fail(fmt::format("more than {} variables and parameters", max_variables));
         code_.variables.push_back(term.index);
         if (variable.space == Space::shared)
             code_.shared_size += variable.size + -code_.shared_size % variable.alignment;
@@ -216,7 +229,7 @@ RowId Decoder::source(const Term& term, unsigned bits, Fit fit) {
     if (term.negated)
         fail("only a predicate can be negated");
     if (term.kind == Term::Kind::immediate)
-        return constant(term.value);
+        return constant(Literal{term.value, term.float_bits}.as(bits));
     if (term.kind == Term::Kind::variable)
         return constant(address_of(term));
     if (term.kind == Term::Kind::special && bits <= 32 && term.value == 0)

@@ -14,7 +14,7 @@
 namespace trueno::ptx {
 
 struct Type {
-    char kind = 'b'; ///< b, u, s, or p for a predicate
+    char kind = 'b'; ///< b, u, s, f, or p for a predicate
     unsigned bits = 32;
     [[nodiscard]] bool is_signed() const { return kind == 's'; }
 };
@@ -22,6 +22,8 @@ struct Type {
 inline constexpr std::string_view bit_types = "b16 b32 b64";
 inline constexpr std::string_view number_types = "u16 u32 u64 s16 s32 s64";
 inline constexpr std::string_view register_types = "b16 b32 b64 u16 u32 u64 s16 s32 s64";
+inline constexpr std::string_view float_types = "f32 f64";
+inline constexpr std::string_view movable_types = "b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64";
 
 class Decoder;
 using Opcodes = std::map<std::string_view, void (*)(Decoder&)>;
@@ -31,6 +33,8 @@ void add_bit_opcodes(Opcodes& opcodes);
 void add_move_opcodes(Opcodes& opcodes);
 void add_memory_opcodes(Opcodes& opcodes);
 void add_warp_opcodes(Opcodes& opcodes);
+/// A table of their own, which comes first for an instruction that has a floating-point type.
+void add_float_opcodes(Opcodes& opcodes);
 
 /// All but decode() speak of the current instruction, and throw LoadError if it does not fit.
 /// Lists of choices are separated by spaces. A modifier that nothing takes is an error.
@@ -40,7 +44,9 @@ public:
     enum class Fit : std::uint8_t { exact, or_wider };
 
     Decoder(const Module& module, const Kernel& kernel);
-    KernelCode decode(const Opcodes& opcodes);
+    KernelCode decode(const Opcodes& opcodes, const Opcodes& float_opcodes);
+
+    [[nodiscard]] std::string_view opcode() const { return current_->opcode; }
 
     /// Takes the first modifier that is among `choices`. Empty if there is none.
     std::string_view take(std::string_view choices);

@@ -2,11 +2,10 @@
 #include "ptx/lexer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 #include <fmt/core.h>
-
-#include "ptx/module.hpp"
 
 namespace trueno::ptx {
 namespace {
@@ -21,7 +20,27 @@ bool is_word(char c) {
     return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
 }
 
+bool is_decimal_float(std::string_view text) {
+    return text.find_first_of(".eE") != std::string_view::npos &&
+           text.find_first_not_of("0123456789.eE+-") == std::string_view::npos;
+}
+
 } // namespace
+
+unsigned decimal(std::string_view text) {
+    unsigned value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    return error == std::errc() && end == text.end() ? value : 0;
+}
+
+std::uint64_t Literal::as(unsigned bits) const {
+    if (float_bits == 64 && bits == 32)
+        return std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(value)));
+    if (float_bits == 32 && bits == 64)
+        return std::bit_cast<std::uint64_t>(
+            double{std::bit_cast<float>(static_cast<std::uint32_t>(value))});
+    return value;
+}
 
 void Lexer::skip_blanks() {
     while (!rest_.empty()) {
@@ -51,7 +70,21 @@ std::size_t Lexer::word_length(Token::Kind kind) const {
         else
             break;
     }
+    if (kind == Token::Kind::number && length + 1 < rest_.size() &&
+        (rest_[length] == '-' || rest_[length] == '+') && (rest_[length - 1] | 0x20) == 'e' &&
+        is_decimal_float(rest_.substr(0, length)))
+        return std::min(rest_.find_first_not_of("0123456789", length + 1), rest_.size());
     return length;
+}
+
+std::size_t Lexer::string_length() const {
+    for (std::size_t at = 1; at < rest_.size() && rest_[at] != '\n'; ++at) {
+        if (rest_[at] == '"')
+            return at + 1;
+        if (rest_.substr(at).starts_with("\\\"") || rest_.substr(at).starts_with("\\\\"))
+            ++at;
+    }
+    throw LoadError(line_, "the string never ends");
 }
 
 Token Lexer::next() {
@@ -66,9 +99,7 @@ Token Lexer::next() {
     std::size_t length = 1;
     if (first == '"') {
         kind = Token::Kind::string;
-        length = rest_.find_first_of("\"\n", 1);
-        if (length == std::string_view::npos || rest_[length++] != '"')
-            throw LoadError(line_, "the string never ends");
+        length = string_length();
     } else if (is_word(first) || first == '%' || first == '.') {
         kind = first == '.' ? Token::Kind::dotted : Token::Kind::name;
         if (is_digit(first))
@@ -103,7 +134,33 @@ std::string_view Lexer::expect(Token::Kind kind, std::string_view what) {
 }
 
 std::uint64_t Lexer::integer() {
+    return accept("-") ? 0 - magnitude() : magnitude();
+}
+
+Literal Lexer::literal() {
     const bool negative = accept("-");
+    const std::string_view text = at(Token::Kind::number) ? token_.text : "";
+    const int form = text.size() > 2 && text[0] == '0' ? text[1] | 0x20 : 0;
+    Literal result{0, static_cast<std::uint8_t>(form == 'f' ? 32 : 64)};
+    std::from_chars_result parsed{};
+    if (form == 'f' || form == 'd') {
+        if (text.size() == 2U + result.float_bits / 4)
+            parsed = std::from_chars(text.begin() + 2, text.end(), result.value, 16);
+    } else if (is_decimal_float(text)) {
+        double value = 0;
+        parsed = std::from_chars(text.begin(), text.end(), value);
+        result.value = std::bit_cast<std::uint64_t>(value);
+    } else {
+        return {negative ? 0 - magnitude() : magnitude(), 0};
+    }
+    if (parsed.ec != std::errc() || parsed.ptr != text.end())
+        unexpected("a floating-point number");
+    next();
+    result.value ^= std::uint64_t{negative} << (result.float_bits - 1);
+    return result;
+}
+
+std::uint64_t Lexer::magnitude() {
     std::string_view digits = token_.text;
     if (!at(Token::Kind::number))
         unexpected("an integer");
@@ -121,7 +178,7 @@ std::uint64_t Lexer::integer() {
     if (error != std::errc() || end != digits.end())
         unexpected("an integer of at most 64 bits");
     next();
-    return negative ? 0 - value : value;
+    return value;
 }
 
 std::uint32_t Lexer::integer_in(std::uint32_t least, std::uint32_t most, std::string_view what) {
@@ -134,6 +191,11 @@ std::uint32_t Lexer::integer_in(std::uint32_t least, std::uint32_t most, std::st
 
 void Lexer::skip_line(unsigned line) {
     while (!at(Token::Kind::end) && token_.line == line)
+        next();
+}
+
+void Lexer::skip_to(std::string_view text) {
+    while (!at(Token::Kind::end) && token_.text != text)
         next();
 }
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "ptx/module.hpp"
+
 namespace trueno::ptx {
 
 struct Token {
@@ -14,6 +16,9 @@ struct Token {
     std::string_view text; ///< "ld.u8" is the name "ld" and the dotted ".u8"
     unsigned line = 1;
 };
+
+/// 0 unless all of `text` is a decimal number.
+unsigned decimal(std::string_view text);
 
 /// Every method may throw LoadError.
 class Lexer {
@@ -29,16 +34,22 @@ public:
 
     /// A literal, possibly negative, in two's complement.
     std::uint64_t integer();
+    /// An integer, or 0f3F800000, 0d3FF0000000000000 or 1.0.
+    Literal literal();
     std::uint32_t integer_in(std::uint32_t least, std::uint32_t most, std::string_view what);
 
     /// For the directives that end with their line.
     void skip_line(unsigned line);
+    /// Stops before `text`, or at the end.
+    void skip_to(std::string_view text);
 
     [[noreturn]] void fail(const std::string& cause) const;
     [[noreturn]] void unexpected(std::string_view wanted) const;
 
 private:
     void skip_blanks();
+    std::uint64_t magnitude();
+    [[nodiscard]] std::size_t string_length() const;
     [[nodiscard]] std::size_t word_length(Token::Kind kind) const;
 
     std::string_view rest_;

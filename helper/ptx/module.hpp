@@ -24,6 +24,7 @@ private:
 };
 
 inline constexpr std::size_t max_text_size = 16 << 20;
+/// These two bind only what is run.
 inline constexpr std::size_t max_variables = 1024;
 inline constexpr std::size_t max_variable_size = 256 << 10;
 
@@ -43,25 +44,48 @@ struct Variable {
     char kind = 'b'; ///< of its elements: b, u, s or f
     bool array = false;
     bool dynamic = false;              ///< an extern shared array, which the launch sizes
+    bool opaque = false;               ///< only a linker knows its size or its first value
     std::vector<std::uint8_t> initial; ///< may be shorter than `size`; the rest is zero
 };
 
 struct Register {
     std::string name;
-    unsigned bits = 0; ///< 1 for a predicate
+    unsigned bits = 0;  ///< 1 for a predicate
+    bool given = false; ///< a function's parameter
+};
+
+struct Literal {
+    std::uint64_t value = 0;
+    std::uint8_t float_bits = 0; ///< 32 or 64, or 0 for an integer
+
+    /// A floating-point number takes on the width of its use.
+    [[nodiscard]] std::uint64_t as(unsigned bits) const;
 };
 
 struct Term {
-    enum class Kind : std::uint8_t { reg, special, immediate, variable, label, sink };
+    enum class Kind : std::uint8_t {
+        reg,
+        special,
+        immediate,
+        variable,
+        label,
+        sink,
+        function,
+        table
+    };
     Kind kind = Kind::immediate;
-    bool negated = false;    ///< !%p
-    std::uint32_t index = 0; ///< into Kernel::registers, Module::variables or Kernel::instructions
+    bool negated = false;        ///< !%p
+    bool part = false;           ///< %v.x
+    std::uint8_t float_bits = 0; ///< as in Literal
+    /// Into Kernel::registers, Module::variables, Kernel::instructions or Module::functions.
+    std::uint32_t index = 0;
     std::uint64_t value = 0; ///< the immediate, or the offset in name+offset
     std::string name;
 };
 
 struct Operand {
-    enum class Form : std::uint8_t { plain, address, vector, pair }; ///< a, [a], {a, b}, a|b
+    /// a, [a], {a, b}, a|b and (a, b). The name of a .branchtargets becomes a list of its labels.
+    enum class Form : std::uint8_t { plain, address, vector, pair, list };
     Form form = Form::plain;
     std::vector<Term> terms; ///< never empty
 };
@@ -84,10 +108,12 @@ struct Instruction {
     [[nodiscard]] std::string spelling() const;
 };
 
+/// Or a device function.
 struct Kernel {
     std::string name;
     unsigned line = 0;
     std::vector<std::uint32_t> parameters; ///< into Module::variables
+    std::vector<std::uint32_t> results;    ///< likewise
     std::vector<Register> registers;       ///< those that are used
     std::vector<Instruction> instructions;
     std::optional<Dim3> max_block;      ///< .maxntid, which bounds only the product
@@ -97,8 +123,11 @@ struct Kernel {
 struct Module {
     unsigned version = 0;            ///< 63 for ".version 6.3"
     unsigned target = 0;             ///< 75 for ".target sm_75"
+    std::string target_name;         ///< such as "sm_90a"
     std::vector<Variable> variables; ///< of every scope, parameters included
     std::vector<Kernel> kernels;
+    /// What a call or an address can name. Kernels and extern functions have no instructions here.
+    std::vector<Kernel> functions;
     std::map<std::uint32_t, std::string> files; ///< from .file
     /// Each is inlined at an earlier one, if at all. The first stands for none.
     std::vector<SourceLocation> call_sites{1};

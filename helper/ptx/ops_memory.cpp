@@ -14,7 +14,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::string_view memory_types = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64";
+constexpr std::string_view memory_types = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64";
 constexpr std::string_view scopes = "cta gpu sys";
 
 [[noreturn]] void refuse(const Warp& warp, const Op& op, unsigned lane, u64 address, unsigned size,
@@ -121,13 +121,29 @@ void store(Warp& warp, const Op& op, Mask lanes) {
     });
 }
 
-enum class Update : u8 { add, bit_and, bit_or, bit_xor, exchange, swap_if, up, down, min, max };
+enum class Update : u8 {
+    add,
+    bit_and,
+    bit_or,
+    bit_xor,
+    exchange,
+    swap_if,
+    up,
+    down,
+    min,
+    max,
+    add_real
+};
 
 template <typename T>
 T updated(Update update, T old, T b, T c) {
     switch (update) {
     case Update::add:
         return static_cast<T>(static_cast<u64>(old) + static_cast<u64>(b));
+    case Update::add_real: {
+        using Real = std::conditional_t<sizeof(T) == 8, double, float>;
+        return std::bit_cast<T>(std::bit_cast<Real>(old) + std::bit_cast<Real>(b));
+    }
     case Update::bit_and:
         return old & b;
     case Update::bit_or:
@@ -267,7 +283,7 @@ struct AtomicForm {
 };
 
 constexpr AtomicForm atomic_forms[] = {
-    {"add", "u32 s32 u64", Update::add},
+    {"add", "u32 s32 u64 f32 f64", Update::add},
     {"and", "b32 b64", Update::bit_and},
     {"or", "b32 b64", Update::bit_or},
     {"xor", "b32 b64", Update::bit_xor},
@@ -301,7 +317,7 @@ void decode_atomic(Decoder& in) {
     op.rows[1] = Result ? in.destination(in.term(0), type.bits) : sink_row;
     op.rows[2] = in.source(in.term(address + 1), type.bits);
     op.rows[3] = in.source(in.term(last), type.bits);
-    op.rows[4] = in.constant(static_cast<u64>(form.update));
+    op.rows[4] = in.constant(static_cast<u64>(type.kind == 'f' ? Update::add_real : form.update));
 }
 
 void emit_fence(Decoder& in) {

@@ -81,7 +81,7 @@ void unpack(Decoder& in, Type type) {
 }
 
 void decode_mov(Decoder& in) {
-    const Type type = in.flag("pred") ? Type{'p', 1} : in.type(register_types);
+    const Type type = in.flag("pred") ? Type{'p', 1} : in.type(movable_types);
     in.expect_operands(2);
     if (type.kind == 'p') {
         Op& op = in.emit(move_predicate);
@@ -113,7 +113,7 @@ void select(Warp& warp, const Op& op, Mask lanes) {
 }
 
 void decode_selp(Decoder& in) {
-    const Type type = in.type(register_types);
+    const Type type = in.type(movable_types);
     in.expect_operands(4);
     Op& op = in.emit(type.bits == 64 ? select<u64> : select<u32>,
                      {in.destination(in.term(0), type.bits), in.source(in.term(1), type.bits),

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The grammar of PTX: directives, declarations and the shape of instructions.
-#include <array>
-#include <bit>
-#include <charconv>
+#include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
-#include "ptx/lexer.hpp"
-#include "ptx/module.hpp"
+#include "ptx/declarations.hpp"
 #include "ptx/scopes.hpp"
 
 namespace trueno::ptx {
@@ -16,15 +14,9 @@ namespace {
 using Kind = Token::Kind;
 
 constexpr unsigned max_depth = 64;
-constexpr std::size_t max_operands = 8;
+constexpr std::size_t max_operands = 16;
 constexpr std::size_t max_statements = 1 << 18;
-
-/// 0 unless all of `text` is a decimal number.
-unsigned decimal(std::string_view text) {
-    unsigned value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc() && end == text.end() ? value : 0;
-}
+constexpr std::size_t max_terms = 1 << 20;
 
 class Parser {
 public:
@@ -35,14 +27,12 @@ public:
         while (!in_.at(Kind::end)) {
             const unsigned line = in_.peek().line;
             if (in_.accept(".file")) {
-                const std::uint32_t id = in_.integer_in(0, UINT32_MAX, "a file number");
-                const std::string_view name = in_.expect(Kind::string, "a file name");
-                module_.files[id] = name.substr(1, name.size() - 2);
-                in_.skip_line(line);
+                LineTable::file(in_, line, module_);
             } else if (in_.accept(".section")) {
-                while (!in_.at(Kind::end) && in_.peek().text != "}")
-                    in_.next();
+                in_.skip_to("}");
                 in_.expect("}");
+            } else if (in_.accept(".alias")) {
+                skip_statement();
             } else if (!pragma()) {
                 definition();
             }
@@ -62,13 +52,15 @@ private:
         in_.next();
 
         in_.expect(".target");
-        if (in_.peek().text.starts_with("sm_"))
-            module_.target = decimal(in_.peek().text.substr(3));
+        const std::string_view target = in_.peek().text;
+        if (target.starts_with("sm_"))
+            module_.target = decimal(target.substr(3, target.find_first_of("af") - 3));
+        module_.target_name = target;
         if (module_.target == 0)
             in_.unexpected("a target such as sm_75");
         in_.next();
-        if (in_.accept(","))
-            in_.expect("debug");
+        while (in_.accept(","))
+            in_.expect(Kind::name, "an option such as debug");
         in_.expect(".address_size");
         in_.expect("64");
     }
@@ -83,85 +75,51 @@ private:
         return true;
     }
 
-    void definition() {
-        const bool external = in_.accept(".extern");
-        if (!external && !in_.accept(".visible"))
-            in_.accept(".weak");
-        if (in_.peek().text == ".func")
-            in_.fail("device functions are not supported: inline them");
-        if (!external && in_.accept(".entry"))
-            return kernel();
-        if (in_.accept(".shared"))
-            variable(Space::shared, external);
-        else if (!external && in_.accept(".global"))
-            variable(Space::global);
-        else if (!external && in_.accept(".const"))
-            variable(Space::constant);
-        else
-            in_.unexpected("a kernel or a variable");
+    void skip_statement() {
+        in_.skip_to(";");
         in_.expect(";");
     }
 
-    unsigned type_bits() {
-        const std::string_view text = in_.peek().text;
-        if (!in_.at(Kind::dotted) || text.find_first_of("busf") != 1)
-            in_.unexpected("a type");
-        const unsigned bits = decimal(text.substr(2));
-        if (bits < 8 || bits > 64 || !std::has_single_bit(bits))
-            in_.unexpected("a type");
-        in_.next();
-        return bits;
+    void count(std::size_t& counter, std::size_t most, std::string_view what) const {
+        if (++counter > most)
+            in_.fail(fmt::format("more than {} {}", most, what));
     }
 
-    std::uint32_t alignment() {
-        const std::uint32_t value = in_.integer_in(1, 1 << 16, "an alignment");
-        if (!std::has_single_bit(value))
-            in_.fail("an alignment must be a power of two");
-        return value;
+    void definition() {
+        count(statements_, max_statements, "statements");
+        const bool external = in_.accept(".extern");
+        if (!external && !in_.accept(".visible") && !in_.accept(".weak"))
+            in_.accept(".common");
+        if (in_.peek().text == ".entry" || in_.peek().text == ".func")
+            return function(in_.next().text == ".entry");
+        if (!variable_statement(external))
+            in_.unexpected("a kernel or a variable");
     }
 
-    void variable(Space space, bool dynamic = false) {
-        Variable result;
-        result.space = space;
-        result.dynamic = dynamic;
-        const std::uint32_t stated = in_.accept(".align") ? alignment() : 0;
-        const std::string_view type = in_.peek().text;
-        const unsigned element = type_bits() / 8;
-        result.kind = type[1];
-        result.alignment = stated != 0 ? stated : element;
-        if (space == Space::parameter && in_.accept(".ptr")) { // promises about the pointee
-            in_.accept(".global");
-            if (in_.accept(".align"))
-                alignment();
+    bool variable_statement(bool external = false) {
+        constexpr std::pair<std::string_view, Space> spaces[] = {{".shared", Space::shared},
+                                                                 {".global", Space::global},
+                                                                 {".const", Space::constant},
+                                                                 {".local", Space::local},
+                                                                 {".param", Space::parameter}};
+        for (const auto& [word, space] : spaces) {
+            if (in_.accept(word)) {
+                const std::uint32_t index = variable(space, external);
+                // Only a kernel's own parameters have bytes when it is run.
+                module_.variables[index].opaque |= space == Space::parameter;
+                in_.expect(";");
+                return true;
+            }
         }
-        const std::string_view name = in_.expect(Kind::name, "a name");
-        result.name = name;
-        result.size = dynamic ? 0 : element;
-        if (in_.accept("[")) {
-            result.array = true;
-            if (!dynamic)
-                result.size *= in_.integer_in(1, max_variable_size / element, "an array's length");
-            in_.expect("]");
-        }
-        if ((space == Space::global || space == Space::constant) && in_.accept("="))
-            initialiser(result, element);
-        if (module_.variables.size() == max_variables)
-            in_.fail(fmt::format("more than {} variables and parameters", max_variables));
-        check_new(scopes_.declare(name, Term::Kind::variable, module_.variables.size()), name);
-        module_.variables.push_back(std::move(result));
+        return false;
     }
 
-    void initialiser(Variable& target, unsigned element) {
-        const bool list = in_.accept("{");
-        do {
-            if (target.initial.size() == target.size)
-                in_.fail(fmt::format("too many values for {}", target.name));
-            const std::uint64_t value = in_.integer();
-            for (unsigned byte = 0; byte < element; ++byte)
-                target.initial.push_back(static_cast<std::uint8_t>(value >> 8 * byte));
-        } while (list && in_.accept(","));
-        if (list)
-            in_.expect("}");
+    std::uint32_t variable(Space space, bool external = false) {
+        std::string_view name;
+        const std::uint32_t index = module_.variables.size();
+        module_.variables.push_back(parse_variable(in_, space, external, name));
+        check_new(scopes_.declare(name, Term::Kind::variable, index), name);
+        return index;
     }
 
     void check_new(bool is_new, std::string_view name) const {
@@ -179,43 +137,77 @@ private:
         return size;
     }
 
-    void kernel() {
+    void parameters(std::vector<std::uint32_t>& list, bool entry) {
+        if (!in_.accept("(") || in_.accept(")"))
+            return;
+        do {
+            count(statements_, max_statements, "statements");
+            if (!entry && in_.accept(".reg")) {
+                const unsigned bits = in_.accept(".pred") ? 1 : parse_type(in_);
+                const std::string_view name = in_.expect(Kind::name, "a register's name");
+                check_new(scopes_.declare_registers(name, bits, 0), name);
+                scopes_.find(name, kernel_.registers);
+                kernel_.registers.back().given = &list == &kernel_.parameters;
+            } else {
+                in_.expect(".param");
+                list.push_back(variable(Space::parameter));
+            }
+        } while (in_.accept(","));
+        in_.expect(")");
+    }
+
+    void tuning() {
+        const auto any_of = [this](std::initializer_list<std::string_view> words) {
+            return std::any_of(words.begin(), words.end(),
+                               [this](auto word) { return in_.accept(word); });
+        };
+        if (in_.accept(".maxntid"))
+            kernel_.max_block = block_size();
+        else if (in_.accept(".reqntid"))
+            kernel_.required_block = block_size();
+        else if (in_.accept(".reqnctapercluster"))
+            block_size();
+        else if (any_of({".minnctapersm", ".maxnctapersm", ".maxnreg", ".maxclusterrank",
+                         ".abi_preserve", ".abi_preserve_control"}))
+            in_.integer();
+        else if (!any_of({".explicitcluster", ".blocksareclusters", ".noreturn"}) && !pragma())
+            in_.unexpected("the kernel's body");
+    }
+
+    /// A prototype may come first, so that a call can precede the body.
+    void function(bool entry) {
         kernel_ = {};
         kernel_.line = in_.peek().line;
-        const std::string_view name = in_.expect(Kind::name, "the kernel's name");
-        kernel_.name = name;
-        check_new(scopes_.declare(name, Term::Kind::label, 0), name);
         scopes_.open();
-        if (in_.accept("(") && !in_.accept(")")) {
-            do {
-                in_.expect(".param");
-                kernel_.parameters.push_back(module_.variables.size());
-                variable(Space::parameter);
-            } while (in_.accept(","));
-            in_.expect(")");
+        if (!entry)
+            parameters(kernel_.results, entry);
+        const std::string_view name =
+            in_.expect(Kind::name, entry ? "the kernel's name" : "the function's name");
+        kernel_.name = name;
+        const auto [known, is_new] = functions_.try_emplace(name, module_.functions.size(), false);
+        auto& [index, defined] = known->second;
+        if (is_new) {
+            check_new(scopes_.declare_globally(name, Term::Kind::function, index), name);
+            module_.functions.emplace_back().name = name;
         }
+        parameters(kernel_.parameters, entry);
         while (!in_.accept("{")) {
-            if (in_.accept(".maxntid"))
-                kernel_.max_block = block_size();
-            else if (in_.accept(".reqntid"))
-                kernel_.required_block = block_size();
-            else if (in_.accept(".minnctapersm") || in_.accept(".maxnreg"))
-                in_.integer();
-            else if (!pragma())
-                in_.unexpected("the kernel's body");
+            if (in_.accept(";"))
+                return scopes_.close();
+            tuning();
         }
+        check_new(!std::exchange(defined, true), name);
         source_ = {};
         instruction_scopes_.clear();
         while (scopes_.depth() != 0)
             statement();
         resolve_labels();
-        module_.kernels.push_back(std::move(kernel_));
+        (entry ? module_.kernels.emplace_back() : module_.functions[index]) = std::move(kernel_);
     }
 
     void statement() {
         const unsigned line = in_.peek().line;
-        if (++statements_ > max_statements)
-            in_.fail(fmt::format("more than {} statements", max_statements));
+        count(statements_, max_statements, "statements");
         if (in_.accept("{")) {
             if (scopes_.depth() == max_depth)
                 in_.fail(fmt::format("scopes nest more than {} deep", max_depth));
@@ -224,44 +216,15 @@ private:
             scopes_.close();
         } else if (in_.accept(".reg")) {
             registers();
-        } else if (in_.peek().text == ".shared" || in_.peek().text == ".local") {
-            variable(in_.next().text == ".shared" ? Space::shared : Space::local);
-            in_.expect(";");
         } else if (in_.accept(".loc")) {
-            location(line);
-            in_.skip_line(line);
-        } else if (!pragma()) {
+            source_ = lines_.location(in_, line, module_);
+        } else if (!pragma() && !variable_statement()) {
             instruction_or_label();
         }
     }
 
-    using Spot = std::array<std::uint32_t, 3>; ///< file, line and column
-
-    Spot spot(unsigned line) {
-        Spot result{in_.integer_in(0, UINT32_MAX, "a file number"),
-                    in_.integer_in(0, UINT32_MAX, "a line number"), 0};
-        if (in_.at(Kind::number) && in_.peek().line == line)
-            result[2] = in_.integer_in(0, UINT32_MAX, "a column");
-        return result;
-    }
-
-    /// inlined_at gives only the nearest caller. Its own is in the last .loc for that spot.
-    void location(unsigned line) {
-        const Spot here = spot(line);
-        source_ = {here[0], here[1], 0};
-        while (!in_.at(Kind::end) && in_.peek().line == line) {
-            if (in_.next().text != "inlined_at")
-                continue;
-            const Spot caller = spot(line);
-            source_.inlined_at = module_.call_sites.size();
-            module_.call_sites.push_back({caller[0], caller[1], callers_[caller]});
-            break;
-        }
-        callers_[here] = source_.inlined_at;
-    }
-
     void registers() {
-        const unsigned bits = in_.accept(".pred") ? 1 : type_bits();
+        const unsigned bits = in_.accept(".pred") ? 1 : parse_type(in_);
         do {
             const std::string_view name = in_.expect(Kind::name, "a register's name");
             std::uint32_t count = 0;
@@ -280,45 +243,91 @@ private:
         result.source = source_;
         if (in_.accept("@"))
             result.guard = term();
+        if (result.guard && result.guard->kind != Term::Kind::reg &&
+            result.guard->kind != Term::Kind::immediate)
+            in_.fail(fmt::format("'{}' is not a declared predicate", result.guard->name));
         const std::string_view name = in_.expect(Kind::name, "an instruction");
         if (!result.guard && in_.accept(":"))
-            return check_new(scopes_.declare(name, Term::Kind::label, kernel_.instructions.size()),
-                             name);
+            return label(name);
         result.opcode = name;
         while (in_.at(Kind::dotted) && result.modifiers.size() < max_operands)
             result.modifiers.emplace_back(in_.next().text.substr(1));
         if (in_.peek().text != ";") {
-            do
-                result.operands.push_back(operand());
-            while (result.operands.size() < max_operands && in_.accept(","));
+            do {
+                if (Operand next = operand(); !next.terms.empty())
+                    result.operands.push_back(std::move(next));
+            } while (result.operands.size() < max_operands && in_.accept(","));
         }
         in_.expect(";");
         kernel_.instructions.push_back(std::move(result));
         instruction_scopes_.push_back(scopes_.current());
     }
 
+    /// A name may also stand for a table. Only those of branch targets keep their contents.
+    void label(std::string_view name) {
+        std::vector<Term> targets;
+        if (in_.accept(".branchtargets")) {
+            terms(targets, ";");
+        } else if (in_.accept(".callprototype") || in_.accept(".calltargets")) {
+            skip_statement();
+        } else {
+            return check_new(scopes_.declare(name, Term::Kind::label, kernel_.instructions.size()),
+                             name);
+        }
+        if (!std::all_of(targets.begin(), targets.end(),
+                         [](const Term& t) { return t.kind == Term::Kind::label; }))
+            in_.fail("a branch target must be a label");
+        check_new(scopes_.declare(name, Term::Kind::table, tables_.size()), name);
+        tables_.push_back(std::move(targets));
+    }
+
+    void terms(std::vector<Term>& list, std::string_view end) {
+        do
+            list.push_back(term());
+        while (in_.accept(","));
+        in_.expect(end);
+    }
+
+    /// It has no terms if it is "()" or a prototype.
     Operand operand() {
         Operand result;
         if (in_.accept("[")) {
-            result = {Operand::Form::address, {term()}};
+            result.form = Operand::Form::address;
+            do { // more than one for a texture and its coordinates
+                if (in_.accept("{"))
+                    terms(result.terms, "}");
+                else
+                    result.terms.push_back(term());
+            } while (in_.accept(","));
             in_.expect("]");
-        } else if (in_.accept("{")) {
+            return result;
+        }
+        if (in_.accept("(")) {
+            result.form = Operand::Form::list;
+            if (!in_.accept(")"))
+                terms(result.terms, ")");
+            return result;
+        }
+        if (in_.accept("{")) {
             result.form = Operand::Form::vector;
-            do
-                result.terms.push_back(term());
-            while (result.terms.size() < 4 && in_.accept(","));
-            in_.expect("}");
+            terms(result.terms, "}");
         } else {
             result.terms.push_back(term());
-            if (in_.accept("|")) {
-                result.form = Operand::Form::pair;
-                result.terms.push_back(term());
-            }
+        }
+        if (result.terms[0].kind == Term::Kind::table) {
+            result = {Operand::Form::list, tables_[result.terms[0].index]};
+            for (const Term& target : result.terms)
+                terms_ += 1 + target.name.size() / sizeof(Term);
+            count(terms_, max_terms, "operands");
+        } else if (in_.accept("|")) {
+            result.form = result.terms.size() == 1 ? Operand::Form::pair : Operand::Form::list;
+            result.terms.push_back(term());
         }
         return result;
     }
 
     Term term() {
+        count(terms_, max_terms, "operands");
         Term result;
         const bool negated = in_.accept("!");
         if (in_.accept("WARP_SZ")) {
@@ -326,18 +335,23 @@ private:
         } else if (in_.accept("_")) {
             result.kind = Term::Kind::sink;
         } else if (!in_.at(Kind::name)) {
-            result.value = in_.integer();
+            const Literal literal = in_.literal();
+            result.value = literal.value;
+            result.float_bits = literal.float_bits;
         } else {
             const std::string_view name = in_.next().text;
             if (auto known = scopes_.find(name, kernel_.registers)) {
                 result = std::move(*known);
+                result.part = result.kind == Term::Kind::reg && in_.at(Kind::dotted);
+                if (result.part)
+                    in_.next();
             } else {
                 result.kind = name[0] == '%' ? Term::Kind::special : Term::Kind::label;
                 result.name = name;
                 if (result.kind == Term::Kind::special && in_.at(Kind::dotted))
                     result.name += in_.next().text;
             }
-            if (in_.accept("+"))
+            if (in_.accept("+") || in_.peek().text == "-")
                 result.value = in_.integer();
         }
         result.negated = negated;
@@ -368,8 +382,10 @@ private:
     Kernel kernel_;
     std::vector<Scopes::Id> instruction_scopes_;
     SourceLocation source_;
-    std::map<Spot, std::uint32_t> callers_;
-    std::size_t statements_ = 0;
+    LineTable lines_;
+    std::map<std::string_view, std::pair<std::size_t, bool>> functions_; ///< index, has a body
+    std::vector<std::vector<Term>> tables_;
+    std::size_t statements_ = 0, terms_ = 0;
 };
 
 } // namespace

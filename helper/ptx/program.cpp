@@ -12,8 +12,10 @@ Program::Program(Module module) : module_(std::move(module)) {
     add_move_opcodes(opcodes);
     add_memory_opcodes(opcodes);
     add_warp_opcodes(opcodes);
+    Opcodes float_opcodes;
+    add_float_opcodes(float_opcodes);
     for (const Kernel& kernel : module_.kernels)
-        kernels_.push_back(Decoder(module_, kernel).decode(opcodes));
+        kernels_.push_back(Decoder(module_, kernel).decode(opcodes, float_opcodes));
 }
 
 const KernelCode* Program::find(std::string_view name) const {

@@ -27,8 +27,7 @@ unsigned Scopes::Scope::register_bits(std::string_view name) const {
     return number < range->second.second ? range->second.first : 0;
 }
 
-bool Scopes::declare(std::string_view name, Term::Kind kind, std::size_t index) {
-    Scope& scope = scopes_[current_];
+bool Scopes::declare_in(Scope& scope, std::string_view name, Term::Kind kind, std::size_t index) {
     return scope.register_bits(name) == 0 &&
            scope.symbols.emplace(name, Symbol{kind, static_cast<std::uint32_t>(index)}).second;
 }
@@ -52,7 +51,9 @@ std::optional<Term> Scopes::find(std::string_view name, std::vector<Register>& u
             }
         }
         if (found != scope.symbols.end())
-            return Term{found->second.kind, false, found->second.index, 0, std::string(name)};
+            return Term{.kind = found->second.kind,
+                        .index = found->second.index,
+                        .name = std::string(name)};
         if (id == 0)
             return std::nullopt;
     }

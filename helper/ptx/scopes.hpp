@@ -24,7 +24,12 @@ public:
     void close() { current_ = scopes_[current_].parent; }
 
     /// These return false if the current scope has the name already.
-    bool declare(std::string_view name, Term::Kind kind, std::size_t index);
+    bool declare(std::string_view name, Term::Kind kind, std::size_t index) {
+        return declare_in(scopes_[current_], name, kind, index);
+    }
+    bool declare_globally(std::string_view name, Term::Kind kind, std::size_t index) {
+        return declare_in(scopes_[0], name, kind, index);
+    }
     /// A count of 0 declares `name` itself; any other, name0 and onwards.
     bool declare_registers(std::string_view name, unsigned bits, std::uint32_t count);
 
@@ -46,6 +51,8 @@ private:
 
         [[nodiscard]] unsigned register_bits(std::string_view name) const;
     };
+
+    static bool declare_in(Scope& scope, std::string_view name, Term::Kind kind, std::size_t index);
 
     std::vector<Scope> scopes_;
     Id current_ = 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -75,5 +76,37 @@ struct Snippet {
         return results;
     }
 };
+
+/// A few small edits, most of which leave something like PTX.
+inline std::string mutate(std::string text, std::mt19937& random) {
+    static const char* const words[] = {
+        "0",    "-1",    "31",        "64",      "4294967296", "%r0", "%rd1", "%h0",
+        "%p0",  "%lane", "%tid.x",    "tile",    "spill",      "_",   ".u8",  ".s16",
+        ".b64", ".v4",   "$L__BB0_1", ".shared", "{",          "}",   "!",    "|",
+        "(",    ")",     "call",      "bra",     "1.5"};
+    const char* const separators = " ,;.[]{}+|\n";
+    for (unsigned edits = 1 + random() % 3; edits != 0 && !text.empty(); --edits) {
+        const std::size_t at = random() % text.size();
+        const std::size_t word = text.find_last_of(separators, at) + 1;
+        switch (random() % 8) {
+        case 0:
+            text[at] = static_cast<char>(random());
+            break;
+        case 1:
+            text.erase(at, random() % 2 != 0 ? random() % 20 : text.size());
+            break;
+        case 2: { // Repeats a statement elsewhere, which usually still loads.
+            const std::size_t from = text.rfind(';', random() % text.size()) + 1;
+            text.insert(text.rfind(';', at) + 1,
+                        text.substr(from, text.find(';', from) - from + 1));
+            break;
+        }
+        default:
+            text.replace(word, text.find_first_of(separators, word) - word,
+                         words[random() % std::size(words)]);
+        }
+    }
+    return text;
+}
 
 } // namespace trueno::test

@@ -228,6 +228,34 @@ TEST(Instructions, Shuffles) {
                  [](u64 lane) { return lane % 8 >= 2; });
 }
 
+TEST(Instructions, FloatingPoint) {
+    expect_values({
+        {"add.f32 %r0, 1.5, 0f40000000;", 0x40600000},
+        {"mul.f64 %rd0, -2.5e-1, 0d4010000000000000;", 0xbff0000000000000},
+        {"div.rn.f32 %r0, 1.0, 3.0;", 0x3eaaaaab},
+        {"div.rz.f32 %r0, 1.0, 3.0;", 0x3eaaaaaa},
+        {"add.rp.f32 %r1, 1.0, 1e-30; add.f32 %r0, %r1, 1e-30;", 0x3f800001},
+        {"fma.rn.f32 %r0, 0f3F800001, 0f3F800001, 0fBF800002;", 0x28800000},
+        {"add.f32 %r0, 0f00000001, 0f00000001;", 2},
+        {"add.ftz.f32 %r0, 0f00000001, 0f00000001;", 0},
+        {"mul.sat.f32 %r0, 3.0, 2.0;", 0x3f800000},
+        {"min.f32 %r0, 0f7FFFFFFF, 2.0;", 0x40000000},
+        {"min.f32 %r0, 0.0, -0.0;", 0x80000000},
+        {"sqrt.rn.f32 %r1, 9.0; ex2.approx.f32 %r0, %r1;", 0x41000000},
+        {"cvt.rni.s32.f32 %r0, 2.5;", 2},
+        {"cvt.rmi.s64.f32 %rd0, -0.5;", ~u64{0}},
+        {"cvt.rzi.s32.f32 %r0, -1e20;", 0x80000000},
+        {"cvt.rzi.u32.f64 %r0, 1e20;", 0xffffffff},
+        {"cvt.rzi.u32.f32 %r0, -7.0;", 0},
+        {"cvt.rn.f32.s16 %r0, 0xffff;", 0xbf800000},
+        {"cvt.rz.f32.u32 %r0, -1;", 0x4f7fffff},
+        {"cvt.rpi.f32.f32 %r1, 1.25; cvt.f64.f32 %rd0, %r1;", 0x4000000000000000},
+        {"setp.ne.f32 %p0, 0f7FFFFFFF, 1.0; selp.u32 %r0, 1, 2, %p0;", 2},
+        {"setp.geu.f32 %p0, 0f7FFFFFFF, 1.0; selp.f32 %r0, 1.0, 2.0, %p0;", 0x3f800000},
+        {"setp.le.f64 %p0, 1.0, 1.0; selp.u32 %r0, 1, 2, %p0;", 1},
+    });
+}
+
 TEST(Instructions, VotesAndMatches) {
     const Cases cases = {
         {"vote.sync.ballot.b32 %r0, !%p0, -1;", 0xfffffff0},

@@ -58,7 +58,11 @@ TEST(Parser, RefusesWhatItCannotRun) {
     const std::pair<const char*, const char*> cases[] = {
         {"frobnicate.u32 %r0;", "frobnicate.u32: unknown instruction"},
         {"add.sat.s32 %r0, 1, 2;", "unknown modifier .sat"},
-        {"add.f32 %r0, %r1, %r2;", "unknown form"},
+        {"add.f16 %h0, %h1, %h2;", "unknown form"},
+        {"mov.f32 %r0, 0f3F80;", "floating-point number"},
+        {".global .u64 p = generic(p); ld.global.u64 %rd1, [p];", "needs a linker"},
+        {".global .b8 g[1000000]; ld.global.u8 %r0, [g];", "more than"},
+        {".reg .v2 .b32 %v; mov.b64 %rd1, %v.x;", "register"},
         {"prmt.b32.f4e %r0, 1, 2, 3;", "unknown modifier .f4e"},
         {"shfl.idx.b32 %r0, %r1, 0, 31;", "sync"},
         {"add.u32 %r0, 1;", "takes 3 operands"},
@@ -83,40 +87,10 @@ TEST(Parser, RefusesWhatItCannotRun) {
         expect_refusal(Snippet{body}.text(), 2, cause);
     expect_refusal("", 1, ".version");
     expect_refusal(".version 6.3\n.target sm_75\n.address_size 32", 3, "'64'");
-    expect_refusal(ptx_header + ".func f() {}", 1, "device functions");
+    expect_refusal(ptx_header + ".func f() {} .entry k() { call f; }", 1, "device functions");
     expect_refusal(ptx_header + ".entry k() { ret;", 1, "the text ends");
     expect_refusal(ptx_header + ".entry k()" + std::string(1000, '{'), 1, "nest");
     expect_refusal(std::string(ptx::max_text_size + 1, ' '), 1, "longer");
-}
-
-std::string mutate(std::string text, std::mt19937& random) {
-    static const char* const words[] = {
-        "0",    "-1",    "31",        "64",      "4294967296", "%r0", "%rd1", "%h0",
-        "%p0",  "%lane", "%tid.x",    "tile",    "spill",      "_",   ".u8",  ".s16",
-        ".b64", ".v4",   "$L__BB0_1", ".shared", "{",          "}",   "!",    "|"};
-    const char* const separators = " ,;.[]{}+|\n";
-    for (unsigned edits = 1 + random() % 3; edits != 0 && !text.empty(); --edits) {
-        const std::size_t at = random() % text.size();
-        const std::size_t word = text.find_last_of(separators, at) + 1;
-        switch (random() % 8) {
-        case 0:
-            text[at] = static_cast<char>(random());
-            break;
-        case 1:
-            text.erase(at, random() % 2 != 0 ? random() % 20 : text.size());
-            break;
-        case 2: { // Repeats a statement elsewhere, which usually still loads.
-            const std::size_t from = text.rfind(';', random() % text.size()) + 1;
-            text.insert(text.rfind(';', at) + 1,
-                        text.substr(from, text.find(';', from) - from + 1));
-            break;
-        }
-        default:
-            text.replace(word, text.find_first_of(separators, word) - word,
-                         words[random() % std::size(words)]);
-        }
-    }
-    return text;
 }
 
 TEST(Parser, MutatedTextIsRefusedOrRunsToAnEnd) {
