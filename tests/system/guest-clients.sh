@@ -2,8 +2,6 @@
 # shellcheck shell=bash
 # Cases for tests/system/guest: modprobe, and the programs that set zram up.
 
-ZRAMCTL_ROUNDS=200
-
 the_algorithm_is() {
 	has "$(<"$ZRAM/comp_algorithm")" "$1"
 }
@@ -80,9 +78,9 @@ zramctl_sets_up_and_lists_a_device() {
 }
 
 # udev opens each new device for a moment, which stock zram can answer with EBUSY.
-zramctl_rounds_under_udev_never_fail() {
+zramctl_never_fails_under_udev_in_rounds() {
 	local round device
-	for ((round = 0; round < ZRAMCTL_ROUNDS; round++)); do
+	for ((round = 0; round < $1; round++)); do
 		device=$(zramctl -f -s 64M)
 		zramctl -r "$device"
 	done

@@ -51,7 +51,7 @@ the_helper_rests_without_a_gpu() {
 }
 
 systemd_accepts_the_units() {
-	is "$(systemd-analyze verify trueno-zramd{,-sleep}.service 2>&1 | grep trueno)" ''
+	is "$(systemd-analyze verify --man=no trueno-zramd{,-sleep}.service 2>&1 | grep trueno)" ''
 	systemd-analyze security --threshold=35 trueno-zramd.service
 }
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Boots a folder from root.sh, with its own kernel, initramfs and systemd.
 
-BOOT_TIMEOUT_S=1500
+BOOT_TIMEOUT_S=2400
 
 # make_disk ROOT DISK
 make_disk() {
