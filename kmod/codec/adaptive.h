@@ -8,7 +8,7 @@
 #ifndef TZ_ADAPTIVE_H
 #define TZ_ADAPTIVE_H
 
-#include "adaptive_text.h"
+#include "lz4_compress.h"
 #include "lz4_decompress.h"
 #include "stencil_compress.h"
 #include "stencil_decompress.h"
@@ -19,10 +19,15 @@
 #define ADAPTIVE_MIN_RECURRING	80
 /* A block suggests text if this share of it is in pairs of words that are all literals. */
 #define ADAPTIVE_TEXT_PERCENT	35
+/* With this many zeros it is a heap with strings in it, where LZ4 wins less often and by less. */
+#define ADAPTIVE_HEAP_ZEROS	1200
+#define ADAPTIVE_HEAP_PERCENT	65
+/* Text needs the short matches that lz4 passes over, which costs heaps little. */
+#define ADAPTIVE_TEXT_KEY_BITS	34
 
 struct adaptive_work {
 	struct stencil_work stencil;
-	struct text_search text;
+	u16 table[1 << LZ4_HASH_BITS];
 };
 
 static_assert(sizeof(struct adaptive_work) <= TZ_SCRATCH_SIZE, "the work lives in the scratch");
@@ -34,13 +39,21 @@ static __always_inline bool adaptive_looks_like_text(const struct stencil_survey
 	       stencil_count_recurring(page) < ADAPTIVE_MIN_RECURRING;
 }
 
-static __always_inline bool adaptive_plan_has_text(const struct stencil_plan *plan, size_t len)
+static __always_inline bool adaptive_plan_has_text(const struct stencil_work *work, size_t len)
 {
+	size_t percent = work->survey.count < ADAPTIVE_HEAP_ZEROS ? ADAPTIVE_TEXT_PERCENT :
+								    ADAPTIVE_HEAP_PERCENT;
+	const u8 *pairs = work->plan.pairs;
 	size_t at, whole = 0;
 
 	for (at = 0; at < STENCIL_PAIRS; at += STENCIL_ROW)
-		whole += stencil_popcount(stencil_byte_mask(plan->pairs + at, STENCIL_WHOLE_PAIR));
-	return 100 * whole * 2 * STENCIL_WORD > ADAPTIVE_TEXT_PERCENT * len;
+		whole += stencil_popcount(stencil_byte_mask(pairs + at, STENCIL_WHOLE_PAIR));
+	return 100 * whole * 2 * STENCIL_WORD > percent * len;
+}
+
+static size_t adaptive_lz4(struct adaptive_work *work, const u8 *page, u8 *dst, size_t room)
+{
+	return lz4_write_block(page, dst, room, LZ4_FACTOR(ADAPTIVE_TEXT_KEY_BITS), 2, work->table);
 }
 
 static size_t adaptive_compress(const u8 *page, u8 *dst, size_t room, int level, void *scratch)
@@ -54,14 +67,14 @@ static size_t adaptive_compress(const u8 *page, u8 *dst, size_t room, int level,
 	if (stencil_is_noise(survey, &work->stencil.seen, page))
 		return 0;
 	if (!thorough && adaptive_looks_like_text(survey, page))
-		return text_compress(&work->text, page, dst, room);
+		return adaptive_lz4(work, page, dst, room);
 
 	planned = stencil_make_plan(&work->stencil, page, level);
 	if (planned >= STENCIL_STORED_BYTES)
-		return text_compress(&work->text, page, dst, room);
-	if (thorough || adaptive_plan_has_text(&work->stencil.plan, planned)) {
+		return adaptive_lz4(work, page, dst, room);
+	if (thorough || adaptive_plan_has_text(&work->stencil, planned)) {
 		/* With no more room than it needs to win, LZ4 stops as soon as it has lost. */
-		size_t len = text_compress(&work->text, page, dst, tz_min(room, planned - 1));
+		size_t len = adaptive_lz4(work, page, dst, tz_min(room, planned - 1));
 
 		if (len)
 			return len;

@@ -15,18 +15,19 @@
 
 #include "lz4_block.h"
 
-#define LZ4_HASH_BYTES		6
+/* How much of a position is hashed. More finds fewer and longer matches, and is faster. */
+#define LZ4_KEY_BITS		51
 #define LZ4_HASH_BITS		12
 #define LZ4_TABLE_BYTES		(sizeof(u16) << LZ4_HASH_BITS)
-/* 2^64 over the golden ratio, shifted so that the bytes past LZ4_HASH_BYTES drop out. */
-#define LZ4_HASH_FACTOR		(0x9e3779b97f4a7c15ULL << (64 - 8 * LZ4_HASH_BYTES))
+/* 2^64 over the golden ratio, shifted so that all but the key drops out. */
+#define LZ4_FACTOR(key_bits)	(0x9e3779b97f4a7c15ULL << (64 - (key_bits)))
 /* The stride grows by one for this many bytes without a match, which soon gives up on noise. */
 #define LZ4_PATIENCE		64
-/* How far a match grows backwards: a word, less one byte that stops the count. */
-#define LZ4_MAX_BACK		7
+/* Up to here, a pair's matches can be measured with no thought for the page's end. */
+#define LZ4_LAST_EASY_PAIR	(LZ4_LAST_MATCH_END - 32 - 1)
+#define LZ4_LAST_PAIR		(LZ4_LAST_MATCH_START - 1)
 
 static_assert(LZ4_TABLE_BYTES <= TZ_SCRATCH_SIZE, "the hash table lives in the scratch");
-static_assert(LZ4_HASH_BYTES <= 7, "one word serves a pair of positions");
 
 struct lz4_match {
 	size_t start;
@@ -34,13 +35,35 @@ struct lz4_match {
 	size_t len;
 };
 
-/* Enters @pos, where @word starts. Returns the last position that had the same hash, or 0. */
-static __always_inline size_t lz4_exchange(u16 *table, u64 word, size_t pos)
-{
-	size_t slot = word * LZ4_HASH_FACTOR >> (64 - LZ4_HASH_BITS);
-	size_t earlier = table[slot];
+/**
+ * struct lz4_encoder - a page on its way
+ * @page:   the input
+ * @table:  by hash, the last position that had it
+ * @factor: LZ4_FACTOR()
+ * @stride: from one pair to the next after a match; at least 2, or a position would find itself
+ * @pos:    the next pair
+ * @anchor: the first byte that is not written yet
+ * @out:    where it will go
+ * @end:    of the room
+ */
+struct lz4_encoder {
+	const u8 *page;
+	u16 *table;
+	u64 factor;
+	size_t stride;
+	size_t pos;
+	size_t anchor;
+	u8 *out;
+	const u8 *end;
+};
 
-	table[slot] = pos;
+/* Enters @pos. Returns the last position that had the same hash, or 0. */
+static __always_inline size_t lz4_exchange(struct lz4_encoder *enc, size_t pos)
+{
+	size_t slot = tz_load64(enc->page + pos) * enc->factor >> (64 - LZ4_HASH_BITS);
+	size_t earlier = tz_settle(enc->table[slot]);
+
+	enc->table[slot] = pos;
 	return earlier;
 }
 
@@ -54,10 +77,12 @@ static __always_inline size_t lz4_measure(const u8 *page, size_t start, size_t s
 
 /* The longer of the matches of @pos with @first and of @pos + 1 with @second. */
 static __always_inline struct lz4_match lz4_choose(const u8 *page, size_t pos, size_t first,
-						   size_t second)
+						   size_t second, bool easy)
 {
-	size_t first_len = tz_settle(lz4_measure(page, pos, first));
-	size_t second_len = tz_settle(lz4_measure(page, pos + 1, second));
+	size_t first_len = tz_settle(easy ? tz_count_equal32(page + pos, page + first) :
+					    lz4_measure(page, pos, first));
+	size_t second_len = tz_settle(easy ? tz_count_equal32(page + pos + 1, page + second) :
+					     lz4_measure(page, pos + 1, second));
 	/* A mask, because compilers turn a condition into a branch, and this one is a coin toss. */
 	size_t later = tz_settle(-(size_t)(second_len > first_len));
 
@@ -66,30 +91,6 @@ static __always_inline struct lz4_match lz4_choose(const u8 *page, size_t pos, s
 		.source = first ^ ((first ^ second) & later),
 		.len = second_len > first_len ? second_len : first_len,
 	};
-}
-
-/* Finds the next match at or after @pos. Returns false if the page has no more. */
-static __always_inline bool lz4_search(u16 *table, const u8 *page, size_t pos, size_t stride,
-				       struct lz4_match *match)
-{
-	size_t effort = stride * LZ4_PATIENCE;
-
-	while (pos < LZ4_LAST_MATCH_START) {
-		u64 word = tz_load64(page + pos);
-		size_t first = lz4_exchange(table, word, pos);
-		size_t second = lz4_exchange(table, word >> 8, pos + 1);
-
-		if ((u32)word == tz_load32(page + first)) {
-			*match = lz4_choose(page, pos, first, second);
-			/* Shorter only if the page has just changed. */
-			if (likely(match->len >= LZ4_MIN_MATCH))
-				return true;
-		}
-		stride = effort / LZ4_PATIENCE;
-		effort += stride;
-		pos += stride;
-	}
-	return false;
 }
 
 static __always_inline void lz4_grow_forwards(const u8 *page, struct lz4_match *match)
@@ -103,17 +104,17 @@ static __always_inline void lz4_grow_forwards(const u8 *page, struct lz4_match *
 	}
 }
 
-/* Takes from the literals that began at @anchor. */
+/* Takes from the literals that began at @anchor: at most a word, less a byte to stop the count. */
 static __always_inline void lz4_grow_backwards(const u8 *page, struct lz4_match *match,
 					       size_t anchor)
 {
-	size_t limit = tz_min(tz_min(match->start - anchor, match->source), LZ4_MAX_BACK);
-	u64 diff = tz_load64(page + match->start - limit) ^ tz_load64(page + match->source - limit);
 	size_t back;
+	u64 diff;
 
-	/* Leaves the @limit bytes before the match at the top, and a set bit just below them. */
-	diff = (diff << 1 | 1) << (63 - 8 * limit);
-	back = tz_settle(__builtin_clzll(diff) / 8U);
+	if (unlikely(match->source < 8))
+		return;
+	diff = tz_load64(page + match->start - 8) ^ tz_load64(page + match->source - 8);
+	back = tz_settle(tz_min(__builtin_clzll(diff | 1) / 8U, match->start - anchor));
 
 	match->start -= back;
 	match->source -= back;
@@ -152,6 +153,17 @@ static __always_inline u8 *lz4_put_literals(u8 *out, const u8 *literals, size_t 
 	return out + count;
 }
 
+/* For @count under LZ4_FIELD_MAX, with 16 bytes at @literals and LZ4_SHORT_SEQUENCE at @out. */
+static __always_inline u8 *lz4_put_short(u8 *out, const u8 *literals, size_t count, size_t offset,
+					 size_t field)
+{
+	out[0] = tz_settle((count << LZ4_FIELD_BITS) + tz_min(field, LZ4_FIELD_MAX));
+	tz_copy16(out + 1, literals);
+	tz_store16(out + 1 + count, offset);
+	out[1 + count + LZ4_OFFSET_BYTES] = field - LZ4_FIELD_MAX;
+	return out + 1 + count + LZ4_OFFSET_BYTES + (field >= LZ4_FIELD_MAX);
+}
+
 /* Writes @match and the literals from @anchor up to it. Returns NULL if they do not fit. */
 static __always_inline u8 *lz4_put_sequence(u8 *out, const u8 *end, const u8 *page, size_t anchor,
 					    const struct lz4_match *match)
@@ -161,15 +173,9 @@ static __always_inline u8 *lz4_put_sequence(u8 *out, const u8 *end, const u8 *pa
 	size_t offset = match->start - match->source;
 	size_t room = end - out;
 
-	if (likely(count < LZ4_FIELD_MAX && field < LZ4_FIELD_MAX + LZ4_LENGTH_MORE &&
-		   room >= LZ4_SHORT_SEQUENCE && anchor + 16 <= TZ_PAGE_SIZE)) {
-		out[0] = count << LZ4_FIELD_BITS | tz_min(field, LZ4_FIELD_MAX);
-		tz_copy16(out + 1, page + anchor);
-		out += 1 + count;
-		tz_store16(out, offset);
-		out[LZ4_OFFSET_BYTES] = field - LZ4_FIELD_MAX;
-		return out + LZ4_OFFSET_BYTES + (field >= LZ4_FIELD_MAX);
-	}
+	if (likely(count < LZ4_FIELD_MAX) && likely(field < LZ4_FIELD_MAX + LZ4_LENGTH_MORE) &&
+	    likely(room >= LZ4_SHORT_SEQUENCE) && likely(anchor + 16 <= TZ_PAGE_SIZE))
+		return lz4_put_short(out, page + anchor, count, offset, field);
 
 	if (lz4_literal_bytes(count) + LZ4_OFFSET_BYTES + lz4_length_bytes(field) > room)
 		return NULL;
@@ -178,33 +184,88 @@ static __always_inline u8 *lz4_put_sequence(u8 *out, const u8 *end, const u8 *pa
 	return lz4_put_length(out + LZ4_OFFSET_BYTES, field);
 }
 
-static size_t lz4_compress(const u8 *page, u8 *dst, size_t room, int level, void *scratch)
+/* Writes the sequences of all easy pairs, or of all the rest. Returns false if they do not fit. */
+static __always_inline bool lz4_encode(struct lz4_encoder *enc, bool easy)
 {
-	/* At least 2, or a position would find itself in the table. */
+	const u8 *page = enc->page;
+
+	while (likely(enc->pos <= (easy ? LZ4_LAST_EASY_PAIR : LZ4_LAST_PAIR))) {
+		size_t pos = enc->pos, anchor = enc->anchor;
+		/* Loaded as a word, which the hash needs anyway. */
+		u32 head = tz_load64(page + pos);
+		size_t first = lz4_exchange(enc, pos);
+		size_t second = lz4_exchange(enc, pos + 1);
+		struct lz4_match match;
+
+		if (head != tz_load32(page + first)) {
+			enc->pos += enc->stride + (pos - anchor) / LZ4_PATIENCE;
+			continue;
+		}
+		match = lz4_choose(page, pos, first, second, easy);
+
+		/* Most matches are of this kind, and need only two of the checks for writing. */
+		if (easy && likely(match.len - LZ4_MIN_MATCH < 32 - LZ4_MIN_MATCH)) {
+			size_t offset = match.start - match.source;
+
+			/* Taken here, so that the next search need not wait for the rest. */
+			enc->pos = match.start + match.len;
+			enc->anchor = enc->pos;
+			lz4_grow_backwards(page, &match, anchor);
+			if (likely(match.start - anchor < LZ4_FIELD_MAX) &&
+			    likely(enc->end - enc->out >= LZ4_SHORT_SEQUENCE)) {
+				enc->out = lz4_put_short(enc->out, page + anchor,
+							 match.start - anchor, offset,
+							 match.len - LZ4_MIN_MATCH);
+				continue;
+			}
+		} else if (unlikely(match.len < LZ4_MIN_MATCH)) {
+			/* The page has just changed. */
+			enc->pos += enc->stride;
+			continue;
+		} else {
+			lz4_grow_forwards(page, &match);
+			enc->pos = match.start + match.len;
+			enc->anchor = enc->pos;
+			lz4_grow_backwards(page, &match, anchor);
+		}
+		enc->out = lz4_put_sequence(enc->out, enc->end, page, anchor, &match);
+		if (unlikely(!enc->out))
+			return false;
+	}
+	return true;
+}
+
+/* Returns the block's length, or 0 if that would exceed @room. */
+static __always_inline size_t lz4_write_block(const u8 *page, u8 *dst, size_t room, u64 factor,
+					      size_t stride, u16 *table)
+{
+	struct lz4_encoder enc = {
+		.page = page,
+		.table = table,
+		.factor = factor,
+		.stride = stride,
+		.pos = 1,
+		.out = dst,
+		.end = dst + tz_min(room, TZ_COMPRESS_BOUND),
+	};
+	size_t rest;
+
+	__builtin_memset(enc.table, 0, LZ4_TABLE_BYTES);
+
+	if (!lz4_encode(&enc, true) || !lz4_encode(&enc, false))
+		return 0;
+	rest = TZ_PAGE_SIZE - enc.anchor;
+	if (lz4_literal_bytes(rest) > (size_t)(enc.end - enc.out))
+		return 0;
+	return lz4_put_literals(enc.out, page + enc.anchor, rest, 0) - dst;
+}
+
+static inline size_t lz4_compress(const u8 *page, u8 *dst, size_t room, int level, void *scratch)
+{
 	size_t stride = 1 + (level < 1 ? 1 : tz_min(level, TZ_PAGE_SIZE));
-	const u8 *end = dst + tz_min(room, TZ_COMPRESS_BOUND);
-	size_t anchor = 0, pos = 1;
-	struct lz4_match match;
-	u16 *table = scratch;
-	u8 *out = dst;
 
 	tz_prefetch(page, TZ_PAGE_SIZE);
-	__builtin_memset(table, 0, LZ4_TABLE_BYTES);
-
-	while (lz4_search(table, page, pos, stride, &match)) {
-		lz4_grow_forwards(page, &match);
-		/* Taken here, so that the next search need not wait for the rest. */
-		pos = match.start + match.len;
-		lz4_grow_backwards(page, &match, anchor);
-		out = lz4_put_sequence(out, end, page, anchor, &match);
-		if (unlikely(!out))
-			return 0;
-		anchor = pos;
-	}
-
-	if (lz4_literal_bytes(TZ_PAGE_SIZE - anchor) > (size_t)(end - out))
-		return 0;
-	return lz4_put_literals(out, page + anchor, TZ_PAGE_SIZE - anchor, 0) - dst;
+	return lz4_write_block(page, dst, room, LZ4_FACTOR(LZ4_KEY_BITS), stride, scratch);
 }
 
 #endif /* TZ_LZ4_COMPRESS_H */

@@ -37,6 +37,17 @@ static __always_inline bool lz4_get_length(struct lz4_decoder *dec, size_t *len)
 	return true;
 }
 
+/* May touch 32 bytes more than @len. If @dst follows @src, it does so by at least 32. */
+static __always_inline void lz4_copy_loosely(u8 *dst, const u8 *src, size_t len)
+{
+	size_t at = 0;
+
+	do {
+		tz_copy32(dst + at, src + at);
+		at += 32;
+	} while (at < len);
+}
+
 /* Copies at least one byte, and may touch 31 more than @len. */
 static __always_inline void lz4_copy_match_loosely(u8 *dst, size_t offset, size_t len)
 {
@@ -49,8 +60,7 @@ static __always_inline void lz4_copy_match_loosely(u8 *dst, size_t offset, size_
 		for (at = 0; at < len; at += 16)
 			tz_copy16(dst + at, src + at);
 	} else {
-		for (at = 0; at < len; at += 32)
-			tz_copy32(dst + at, src + at);
+		lz4_copy_loosely(dst, src, len);
 	}
 }
 
@@ -64,12 +74,6 @@ static __always_inline void lz4_copy_match_exactly(u8 *dst, size_t offset, size_
 			tz_copy8(dst + at, src + at);
 	for (; at < len; at++)
 		dst[at] = src[at];
-}
-
-static __always_inline bool lz4_offset_valid(const struct lz4_decoder *dec, size_t offset)
-{
-	/* Zero wraps around. */
-	return offset - 1 < dec->pos;
 }
 
 /* Any match with a valid offset, from a position no later than LZ4_LAST_MATCH_START. */
@@ -91,50 +95,70 @@ static __always_inline bool lz4_take_match(struct lz4_decoder *dec, size_t offse
 	return true;
 }
 
-static __always_inline bool lz4_next_is_short(const struct lz4_decoder *dec)
+/*
+ * Takes sequences while they are short and far from the ends. None is the last: a token follows.
+ * The way from one token to the next sets the pace, so it is kept to a load, an add and a shift.
+ */
+static __always_inline bool lz4_take_short_run(struct lz4_decoder *dec)
 {
-	if (unlikely(dec->end - dec->in < LZ4_SHORT_SEQUENCE))
-		return false;
-	if (unlikely(dec->pos > LZ4_LAST_SHORT_START))
-		return false;
-	return likely(*dec->in < LZ4_FIELD_MAX << LZ4_FIELD_BITS);
-}
+	const u8 *last_in;
+	size_t token;
 
-/* A whole sequence, where lz4_next_is_short(). It cannot be the last: more input follows. */
-static __always_inline bool lz4_take_short(struct lz4_decoder *dec)
-{
-	size_t token = *dec->in;
-	size_t count = token >> LZ4_FIELD_BITS;
-	size_t field = token & LZ4_FIELD_MAX;
-	size_t extended = (field + 1) >> LZ4_FIELD_BITS;
-	size_t offset = tz_load16(dec->in + 1 + count);
-	size_t extra = dec->in[1 + count + LZ4_OFFSET_BYTES] & -extended;
-	size_t len = LZ4_MIN_MATCH + field + extra;
-
-	tz_copy16(dec->page + dec->pos, dec->in + 1);
-	dec->in += 1 + count + LZ4_OFFSET_BYTES + extended;
-	dec->pos += count;
-	if (unlikely(!lz4_offset_valid(dec, offset)))
-		return false;
-
-	if (likely(len <= tz_min(offset, 32))) {
-		tz_copy32(dec->page + dec->pos, dec->page + dec->pos - offset);
-		dec->pos += len;
+	if (dec->end - dec->in <= LZ4_SHORT_SEQUENCE)
 		return true;
+	last_in = dec->end - 1 - LZ4_SHORT_SEQUENCE;
+	token = *dec->in;
+
+	while (likely(token < LZ4_FIELD_MAX << LZ4_FIELD_BITS) &&
+	       likely(dec->in <= last_in) && likely(dec->pos <= LZ4_LAST_SHORT_START)) {
+		const u8 *in = dec->in;
+		/* The literals, and a length byte if the match's field is full: that carries. */
+		size_t varying = tz_settle((token + 1) >> LZ4_FIELD_BITS);
+		size_t count = token >> LZ4_FIELD_BITS;
+		size_t offset = tz_load16(in + 1 + count);
+		size_t extra = in[1 + count + LZ4_OFFSET_BYTES] & (count - varying);
+		size_t len = LZ4_MIN_MATCH + (token & LZ4_FIELD_MAX) + extra;
+
+		dec->in = in + 1 + LZ4_OFFSET_BYTES + varying;
+		token = in[1 + LZ4_OFFSET_BYTES + varying];
+		tz_copy16(dec->page + dec->pos, in + 1);
+		dec->pos += count;
+		if (unlikely(offset > dec->pos))
+			return false;
+
+		/* Not for an offset of zero. */
+		if (likely(len <= tz_min(offset, 32))) {
+			tz_copy32(dec->page + dec->pos, dec->page + dec->pos - offset);
+			dec->pos += len;
+			continue;
+		}
+		if (unlikely(!offset))
+			return false;
+		if (unlikely(extra == LZ4_LENGTH_MORE))
+			return lz4_get_length(dec, &len) && lz4_take_match(dec, offset, len);
+		if (unlikely(!lz4_take_match(dec, offset, len)))
+			return false;
 	}
-	if (unlikely(extra == LZ4_LENGTH_MORE) && !lz4_get_length(dec, &len))
-		return false;
-	return lz4_take_match(dec, offset, len);
+	return true;
 }
 
 /* The first half of any sequence, after its token. */
 static __always_inline bool lz4_take_literals(struct lz4_decoder *dec, size_t count)
 {
+	size_t room;
+
 	if (count == LZ4_FIELD_MAX && !lz4_get_length(dec, &count))
 		return false;
-	if (unlikely(count > (size_t)(dec->end - dec->in) || count > TZ_PAGE_SIZE - dec->pos))
+	room = tz_min(dec->end - dec->in, TZ_PAGE_SIZE - dec->pos);
+	/* Of the last few sequences, most take the second way, which spares them a loop. */
+	if (likely(count + 32 <= room))
+		lz4_copy_loosely(dec->page + dec->pos, dec->in, count);
+	else if (count <= 8 && room >= 8)
+		tz_copy8(dec->page + dec->pos, dec->in);
+	else if (likely(count <= room))
+		lz4_copy_literals(dec->page + dec->pos, dec->in, count);
+	else
 		return false;
-	lz4_copy_literals(dec->page + dec->pos, dec->in, count);
 	dec->in += count;
 	dec->pos += count;
 	return true;
@@ -151,7 +175,7 @@ static __always_inline bool lz4_take_reference(struct lz4_decoder *dec, size_t f
 	dec->in += LZ4_OFFSET_BYTES;
 	if (field == LZ4_FIELD_MAX && !lz4_get_length(dec, &field))
 		return false;
-	return lz4_offset_valid(dec, offset) && lz4_take_match(dec, offset, LZ4_MIN_MATCH + field);
+	return offset && offset <= dec->pos && lz4_take_match(dec, offset, LZ4_MIN_MATCH + field);
 }
 
 static bool lz4_decompress(const u8 *src, size_t len, u8 *page)
@@ -162,9 +186,8 @@ static bool lz4_decompress(const u8 *src, size_t len, u8 *page)
 	tz_prefetch(src, tz_min(len, TZ_PAGE_SIZE));
 
 	for (;;) {
-		while (lz4_next_is_short(&dec))
-			if (unlikely(!lz4_take_short(&dec)))
-				return false;
+		if (unlikely(!lz4_take_short_run(&dec)))
+			return false;
 
 		if (unlikely(dec.in == dec.end))
 			return false;
