@@ -53,7 +53,14 @@ static __always_inline bool adaptive_plan_has_text(const struct stencil_work *wo
 
 static size_t adaptive_lz4(struct adaptive_work *work, const u8 *page, u8 *dst, size_t room)
 {
-	return lz4_write_block(page, dst, room, LZ4_FACTOR(ADAPTIVE_TEXT_KEY_BITS), 2, work->table);
+	/* Noise does not get here, so the search passes over nothing. */
+	struct lz4_search search = {
+		.factor = LZ4_FACTOR(ADAPTIVE_TEXT_KEY_BITS),
+		.stride = 2,
+		.patience = TZ_PAGE_SIZE,
+	};
+
+	return lz4_write_block(page, dst, room, search, work->table);
 }
 
 static size_t adaptive_compress(const u8 *page, u8 *dst, size_t room, int level, void *scratch)

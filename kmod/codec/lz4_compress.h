@@ -21,7 +21,7 @@
 #define LZ4_TABLE_BYTES		(sizeof(u16) << LZ4_HASH_BITS)
 /* 2^64 over the golden ratio, shifted so that all but the key drops out. */
 #define LZ4_FACTOR(key_bits)	(0x9e3779b97f4a7c15ULL << (64 - (key_bits)))
-/* The stride grows by one for this many bytes without a match, which soon gives up on noise. */
+/* Little of it soon gives up on noise. */
 #define LZ4_PATIENCE		64
 /* Up to here, a pair's matches can be measured with no thought for the page's end. */
 #define LZ4_LAST_EASY_PAIR	(LZ4_LAST_MATCH_END - 32 - 1)
@@ -36,11 +36,22 @@ struct lz4_match {
 };
 
 /**
+ * struct lz4_search - how hard to look
+ * @factor:   LZ4_FACTOR()
+ * @stride:   from one pair to the next after a match; at least 2, or a position would find itself
+ * @patience: the stride grows by one for this many bytes without a match
+ */
+struct lz4_search {
+	u64 factor;
+	size_t stride;
+	size_t patience;
+};
+
+/**
  * struct lz4_encoder - a page on its way
  * @page:   the input
  * @table:  by hash, the last position that had it
- * @factor: LZ4_FACTOR()
- * @stride: from one pair to the next after a match; at least 2, or a position would find itself
+ * @search: its settings
  * @pos:    the next pair
  * @anchor: the first byte that is not written yet
  * @out:    where it will go
@@ -49,8 +60,7 @@ struct lz4_match {
 struct lz4_encoder {
 	const u8 *page;
 	u16 *table;
-	u64 factor;
-	size_t stride;
+	struct lz4_search search;
 	size_t pos;
 	size_t anchor;
 	u8 *out;
@@ -60,7 +70,7 @@ struct lz4_encoder {
 /* Enters @pos. Returns the last position that had the same hash, or 0. */
 static __always_inline size_t lz4_exchange(struct lz4_encoder *enc, size_t pos)
 {
-	size_t slot = tz_load64(enc->page + pos) * enc->factor >> (64 - LZ4_HASH_BITS);
+	size_t slot = tz_load64(enc->page + pos) * enc->search.factor >> (64 - LZ4_HASH_BITS);
 	size_t earlier = tz_settle(enc->table[slot]);
 
 	enc->table[slot] = pos;
@@ -198,7 +208,7 @@ static __always_inline bool lz4_encode(struct lz4_encoder *enc, bool easy)
 		struct lz4_match match;
 
 		if (head != tz_load32(page + first)) {
-			enc->pos += enc->stride + (pos - anchor) / LZ4_PATIENCE;
+			enc->pos += enc->search.stride + (pos - anchor) / enc->search.patience;
 			continue;
 		}
 		match = lz4_choose(page, pos, first, second, easy);
@@ -220,7 +230,7 @@ static __always_inline bool lz4_encode(struct lz4_encoder *enc, bool easy)
 			}
 		} else if (unlikely(match.len < LZ4_MIN_MATCH)) {
 			/* The page has just changed. */
-			enc->pos += enc->stride;
+			enc->pos += enc->search.stride;
 			continue;
 		} else {
 			lz4_grow_forwards(page, &match);
@@ -236,14 +246,13 @@ static __always_inline bool lz4_encode(struct lz4_encoder *enc, bool easy)
 }
 
 /* Returns the block's length, or 0 if that would exceed @room. */
-static __always_inline size_t lz4_write_block(const u8 *page, u8 *dst, size_t room, u64 factor,
-					      size_t stride, u16 *table)
+static __always_inline size_t lz4_write_block(const u8 *page, u8 *dst, size_t room,
+					      struct lz4_search search, u16 *table)
 {
 	struct lz4_encoder enc = {
 		.page = page,
 		.table = table,
-		.factor = factor,
-		.stride = stride,
+		.search = search,
 		.pos = 1,
 		.out = dst,
 		.end = dst + tz_min(room, TZ_COMPRESS_BOUND),
@@ -262,10 +271,14 @@ static __always_inline size_t lz4_write_block(const u8 *page, u8 *dst, size_t ro
 
 static inline size_t lz4_compress(const u8 *page, u8 *dst, size_t room, int level, void *scratch)
 {
-	size_t stride = 1 + (level < 1 ? 1 : tz_min(level, TZ_PAGE_SIZE));
+	struct lz4_search search = {
+		.factor = LZ4_FACTOR(LZ4_KEY_BITS),
+		.stride = 1 + (level < 1 ? 1 : tz_min(level, TZ_PAGE_SIZE)),
+		.patience = LZ4_PATIENCE,
+	};
 
 	tz_prefetch(page, TZ_PAGE_SIZE);
-	return lz4_write_block(page, dst, room, LZ4_FACTOR(LZ4_KEY_BITS), stride, scratch);
+	return lz4_write_block(page, dst, room, search, scratch);
 }
 
 #endif /* TZ_LZ4_COMPRESS_H */
