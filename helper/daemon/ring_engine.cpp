@@ -8,6 +8,9 @@
 namespace trueno {
 namespace {
 
+/// What the module grants by default. The engine starts before it can be asked.
+constexpr std::uint32_t usual_batch_pages = 1024;
+
 std::uint64_t bits_of(const std::vector<zram::Codec>& codecs) {
     std::uint64_t bits = 0;
     for (const zram::Codec codec : codecs)
@@ -16,13 +19,14 @@ std::uint64_t bits_of(const std::vector<zram::Codec>& codecs) {
 }
 
 zram::Compressor start_compressor(const Options& options) {
-    return zram::Compressor(zram::Options{.threads = 1,
-                                          .gpu_use = options.engine == EngineKind::cuda
-                                                         ? zram::GpuUse::required
-                                                         : zram::GpuUse::never,
-                                          .gpus = options.gpus,
-                                          .verify = options.verify,
-                                          .fall_back = false});
+    return zram::Compressor(zram::Options{
+        .threads = 1,
+        .gpu_use =
+            options.engine == EngineKind::cuda ? zram::GpuUse::required : zram::GpuUse::never,
+        .gpus = options.gpus,
+        .verify = options.verify,
+        .fall_back = false,
+        .largest_batch = options.batch_pages != 0 ? options.batch_pages : usual_batch_pages});
 }
 
 std::string describe(const char* area, const zram::Registration& registration) {

@@ -23,6 +23,19 @@ std::vector<int> without_repeats(const std::vector<int>& ordinals) {
     return unique;
 }
 
+CudaOptions cuda_options(const zram::Options& options, int ordinal) {
+    // Smaller chunks would not repay the driver calls that each takes.
+    constexpr unsigned least_chunk = 512;
+    CudaOptions cuda;
+    cuda.device = ordinal;
+    cuda.verify = options.verify;
+    if (options.largest_batch != 0 && options.largest_batch <= cuda.depth * least_chunk) {
+        cuda.depth = (options.largest_batch + least_chunk - 1) / least_chunk;
+        cuda.chunk_pages = (options.largest_batch + cuda.depth - 1) / cuda.depth;
+    }
+    return cuda;
+}
+
 void start_gpus(const zram::Options& options, std::vector<int> ordinals, Machine& machine) {
     const bool needs_each = options.gpu_use == GpuUse::required && !ordinals.empty();
     std::exception_ptr first_error;
@@ -52,10 +65,7 @@ void start_gpus(const zram::Options& options, std::vector<int> ordinals, Machine
         attempt([&] {
             if (machine.gpus.size() == zram::max_gpus)
                 throw EngineUnavailable("GPU " + std::to_string(ordinal) + " is one too many");
-            CudaOptions cuda;
-            cuda.device = ordinal;
-            cuda.verify = options.verify;
-            machine.gpus.push_back({ordinal, make_cuda_engine(cuda)});
+            machine.gpus.push_back({ordinal, make_cuda_engine(cuda_options(options, ordinal))});
         });
     if (options.gpu_use == GpuUse::required && machine.gpus.empty())
         std::rethrow_exception(first_error);

@@ -216,6 +216,13 @@ TEST(Compressor, RoundTripsOnTheEmulatedGpuAndAcrossRoutes) {
     trip.back(compressor, {Codec::lz4, Route::simd});
     EXPECT_TRUE(trip.is_whole());
 
+    zram::Options frugal;
+    frugal.largest_batch = 1;
+    zram::Compressor small(frugal);
+    EXPECT_EQ(small.gpus().at(0).preferred_batch, 1U);
+    Trip larger(7);
+    expect_round_trip(small, larger, {.route = Route::gpu});
+
     zram::Options absent;
     absent.gpus = {1};
     EXPECT_EQ(zram::Compressor(absent).warnings().size(), 1U);

@@ -220,12 +220,26 @@ protected:
 TEST_F(CudaDaemon, ThePtxKernelsResultsAreStored) {
     Daemon daemon({"--engine", "cuda"}, emulated());
     EXPECT_TRUE(helper_status().engine.starts_with("cuda"));
+    EXPECT_TRUE(mentions(daemon.output(), "the ring's input is registered for DMA"));
     Pages pages = real_pages(32);
     pages[5] = noise_page(1);
     device_.disk().write(0, pages);
     device_.wait_for_drain();
     EXPECT_EQ(device_.counters(), Counters{.helper = 32});
     EXPECT_EQ(device_.mm_stat().huge_pages, 1);
+    EXPECT_EQ(device_.disk().damage(), "");
+    daemon.signal(SIGTERM);
+    EXPECT_EQ(daemon.wait(), 0) << daemon.output();
+}
+
+TEST_F(CudaDaemon, StartsEveryGpuAndCopiesWhatItCannotRegister) {
+    Words two_gpus = emulated("TRUENO_EMU_DEVICES=2");
+    two_gpus.emplace_back("TRUENO_EMU_REGISTER=writable");
+    Daemon daemon({"--device", "all"}, two_gpus);
+    for (const char* part : {"input is copied through pinned memory: ",
+                             "output is registered for DMA", "GPU) + cuda ("})
+        EXPECT_TRUE(mentions(daemon.output(), part));
+    EXPECT_EQ(offload(device_, 0), 16);
     EXPECT_EQ(device_.disk().damage(), "");
     daemon.signal(SIGTERM);
     EXPECT_EQ(daemon.wait(), 0) << daemon.output();

@@ -94,6 +94,9 @@ struct Options {
     /// When a GPU fails, the other GPUs or the CPU do its pages, whatever the route. Otherwise that
     /// call throws GpuFailure, as does each later one whose route allows a GPU.
     bool fall_back = true;
+    /// A hint, or 0: GPUs pin no more RAM than batches of this many pages need. Larger ones still
+    /// work.
+    std::size_t largest_batch = 0;
 };
 
 struct Gpu {
