@@ -2,6 +2,7 @@
 // trueno-ptx check: picks the routines, runs every analysis, and holds the two simple ones.
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -125,9 +126,11 @@ Report check_command(const Listing& listing, const Options& options) {
     if (analysis.overflowed)
         report.notes.emplace_back(too_many_findings);
     consult_ptxas(listing, analysis.routines, options, report);
-    std::stable_sort(
-        report.findings.begin(), report.findings.end(),
-        [](const Finding& a, const Finding& b) { return a.place.line < b.place.line; });
+    std::sort(report.findings.begin(), report.findings.end(),
+              [](const Finding& a, const Finding& b) {
+                  return std::tie(a.place.line, a.check, a.message) <
+                         std::tie(b.place.line, b.check, b.message);
+              });
     return report;
 }
 

@@ -85,12 +85,13 @@ private:
         if (refined_.size() > registers_refined)
             return false;
         std::set<Index> tried;
-        for (auto at = &use + 1;
-             at-- != routine_.code.instructions.data() && tried.size() < predicates_tried;) {
+        const std::vector<Instruction>& code = routine_.code.instructions;
+        for (std::size_t at = &use - code.data() + 1;
+             at-- != 0 && tried.size() < predicates_tried;) {
             analysis_.effort.spend(1, routine_.code);
-            if (at->guard && at->guard->kind == Term::Kind::reg &&
-                tried.insert(at->guard->index).second &&
-                !reached_unset(reg, at->guard->index).contains(&use))
+            const std::optional<Term>& guard = code[at].guard;
+            if (guard && guard->kind == Term::Kind::reg && tried.insert(guard->index).second &&
+                !reached_unset(reg, guard->index).contains(&use))
                 return true;
         }
         return false;

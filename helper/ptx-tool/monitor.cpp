@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <set>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -196,9 +197,9 @@ Profile Monitor::profile() const {
     }
     for (const auto& [source, cost] : sources)
         result.sources.push_back({source, cost});
-    std::stable_sort(
-        result.sources.begin(), result.sources.end(),
-        [](const auto& a, const auto& b) { return a.cost.instructions > b.cost.instructions; });
+    std::sort(result.sources.begin(), result.sources.end(), [](const auto& a, const auto& b) {
+        return std::tie(b.cost.instructions, a.source) < std::tie(a.cost.instructions, b.source);
+    });
     return result;
 }
 

@@ -53,8 +53,10 @@ void add_profile(std::vector<Table>& result, const Profile& profile,
     std::transform(profile.lines.begin(), profile.lines.end(), rows.begin(),
                    [](auto& row) { return &row; });
     if (dearest)
-        std::stable_sort(rows.begin(), rows.end(),
-                         [](auto* a, auto* b) { return weight(a->cost) > weight(b->cost); });
+        std::sort(rows.begin(), rows.end(), [](auto* a, auto* b) {
+            return std::pair(weight(b->cost), a->place.line) <
+                   std::pair(weight(a->cost), b->place.line);
+        });
     rows.resize(std::min(rows.size(), most));
     Table lines{"PTX lines, for each block", headings("PTX"), {}};
     for (const Profile::PtxRow* row : rows) {

@@ -171,6 +171,12 @@ T insert(T field, T base, u32 position, u32 length) {
     return (base & ~mask) | (shift<T, true>(field, position & 0xff) & mask);
 }
 
+template <bool Clamp>
+u32 bit_mask(u32 position, u32 length) {
+    const auto limited = [](u32 count) { return Clamp ? std::min(count, 32U) : count % 32; };
+    return static_cast<u32>(low_bits(limited(length)) << limited(position));
+}
+
 template <typename F>
 Handler for_word_type(Type type, F pick) {
     if (type.bits == 32)
@@ -199,6 +205,11 @@ void add_bit_opcodes(Opcodes& opcodes) {
     opcodes["shr"] = decode_shr;
     opcodes["shf"] = decode_shf;
     opcodes["bfind"] = decode_bfind;
+    opcodes["bmsk"] = [](Decoder& in) {
+        const bool clamp = in.require("clamp wrap") == "clamp";
+        in.type("b32");
+        in.emit_plain(clamp ? lanewise<bit_mask<true>> : lanewise<bit_mask<false>>, {32, 32, 32});
+    };
     opcodes["prmt"] = [](Decoder& in) {
         in.type("b32");
         in.emit_plain(lanewise<permute>, {32, 32, 32, 32});

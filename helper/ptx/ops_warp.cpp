@@ -164,6 +164,8 @@ void decode_match(Decoder& in) {
 
 void decode_barrier(Decoder& in) {
     in.flag("cta");
+    if (in.flag("arrive red cluster"))
+        in.fail("of the barriers, only .sync can be run");
     in.require("sync");
     if (in.operand_count() != 2)
         in.expect_operands(1);

@@ -20,7 +20,7 @@ using testing::HasSubstr;
 using testing::Not;
 using tool::Exit;
 
-const std::string scale = ptx_header + R"(
+constexpr const char* scale = R"(.version 6.3 .target sm_75 .address_size 64
 .visible .entry scale(.param .u64 in, .param .u64 out, .param .f32 by, .param .u32 plus) {
     .reg .b64 %in, %out; .reg .f32 %x, %by, %y; .reg .b32 %i, %plus;
     .loc 1 20 1
@@ -87,7 +87,8 @@ TEST_F(Command, RunsOnListsAndFilesAndSavesBuffers) {
 TEST_F(Command, EndsWithAStatusForEachOutcome) {
     EXPECT_EQ(call("check FILE --no-ptxas"), Exit::clean);
     EXPECT_THAT(out, HasSubstr("were NOT checked"));
-    EXPECT_EQ(call("check FILE --no-ptxas", "\xef\xbb\xbf" + scale + '\0'), Exit::clean);
+    EXPECT_EQ(call("check FILE --no-ptxas", std::string("\xef\xbb\xbf") + scale + '\0'),
+              Exit::clean);
     EXPECT_EQ(call("check FILE --no-ptxas", Snippet{"ret;"}.text()), Exit::warnings);
     EXPECT_EQ(call("check FILE --no-ptxas", Snippet{"not.b32 %r0, %r1;"}.text()), Exit::faults);
     EXPECT_EQ(call("run FILE zeros:128 zeros:128 1 1 --grid 2,3 --max-instructions 12"),
@@ -99,14 +100,13 @@ TEST_F(Command, EndsWithAStatusForEachOutcome) {
     EXPECT_THAT(out, HasSubstr("Usage"));
 
     const std::string path = folder.write("real.ptx", scale);
-    const Outcome bare =
-        run_emulated({TRUENO_OUTPUT "/bin/trueno-ptx", "check", path}, {"CUDA_ROOT=" + path});
+    const std::string program = TRUENO_OUTPUT "/bin/trueno-ptx";
+    const Outcome bare = run_emulated({program, "check", path}, {"CUDA_ROOT=" + path});
     EXPECT_EQ(bare.status, 0);
     EXPECT_THAT(bare.output, HasSubstr("NOT checked: ptxas was not found"));
-    EXPECT_EQ(run_emulated({TRUENO_OUTPUT "/bin/trueno-ptx", "check", path, "--max-registers", "9"},
-                           {"CUDA_ROOT=none"})
-                  .status,
-              5);
+    EXPECT_EQ(
+        run_emulated({program, "check", path, "--max-registers", "9"}, {"CUDA_ROOT=none"}).status,
+        5);
 }
 
 TEST_F(Command, RefusesWhatIsWrongAndSaysWhy) {
@@ -147,7 +147,7 @@ TEST_F(Command, RefusesWhatIsWrongAndSaysWhy) {
         EXPECT_THAT(err, HasSubstr(cause)) << line;
         EXPECT_EQ(out, "") << line;
     }
-    EXPECT_EQ(call("check FILE", scale + "\n\n}"), Exit::unreadable);
+    EXPECT_EQ(call("check FILE", std::string(scale) + "\n\n}"), Exit::unreadable);
     EXPECT_THAT(err, HasSubstr("line 18"));
     EXPECT_EQ(
         call("run FILE 0 0", Snippet{.body = "call f;", .globals = ".func f() { ret; }"}.text()),
@@ -335,7 +335,8 @@ TEST(Races, AreThoseOfAnOracleThatForgetsNothing) {
                 ptx::Access access{step, warp, 0, ptx::Space::shared, {}, {.size = 8}, {}};
                 access.effect = {size, size, true, random() % 3 == 0, random() % 3 == 0};
                 access.offsets.fill(offset);
-                access.lanes = 1U << random() % 3 | 1U << random() % 3;
+                access.lanes = 1U << random() % 3;
+                access.lanes |= 1U << random() % 3;
                 bool expected = found = false;
                 ptx::for_lanes(access.lanes, [&](unsigned lane) {
                     expected |=

@@ -6,17 +6,18 @@ namespace trueno::test {
 namespace {
 
 // In all of these %t2 is threadIdx.x, %t0 is blockIdx.x and %t1 is blockDim.x.
-const std::string tile = ".shared .align 16 .b8 tile[4096];";
+constexpr const char* tile = ".shared .align 16 .b8 tile[4096];";
 
 void expect_checks(std::initializer_list<Twins> cases) {
     for (const Twins& twins : cases)
-        twins.expect("check", "--no-ptxas");
+        twins.expect("check", split("--no-ptxas"));
 }
 
 void expect_runs(std::initializer_list<Twins> cases) {
     for (const Twins& twins : cases)
-        twins.expect("run",
-                     "--grid 2 --block 96 --stop-after 20000 --coalesced uninit:1536 zeros:64");
+        twins.expect(
+            "run",
+            split("--grid 2 --block 96 --stop-after 20000 --coalesced uninit:1536 zeros:64"));
 }
 
 TEST(Check, FindsDivergentBarriers) {
@@ -125,8 +126,9 @@ TEST(Check, FindsSharedMemoryInTheWrongSpace) {
          "%buf", "%rd2", tile},
         {"in a function", "generic-shared", warning,
          pointer + "{ .param .b64 a; st.param.b64 [a], #; call f, (a); }", "%rd3", "%buf",
-         tile + ".func f(.param .b64 p) { .reg .b64 %a; ld.param.b64 %a, [p];\n st.u32 [%a], 1; "
-                "//!\n ret; }"},
+         std::string(tile) +
+             ".func f(.param .b64 p) { .reg .b64 %a; ld.param.b64 %a, [p];\n st.u32 [%a], 1; "
+             "//!\n ret; }"},
         {"as global", "wrong-space", fault, pointer + "\n st.#.u32 [%rd1], 1; //!", "global",
          "shared", tile},
         {"a generic pointer as an offset", "wrong-space", warning,

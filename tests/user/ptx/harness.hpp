@@ -11,6 +11,7 @@
 
 namespace trueno::test {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 inline const std::string ptx_header = ".version 6.3 .target sm_75 .address_size 64 ";
 
 /// The body starts on line 2. It finds its lane in %lane, its index in the grid in %id, and the

@@ -49,11 +49,11 @@ struct Twins {
         return result;
     }
 
-    void expect(const std::string& command, const std::string& words) const {
+    void expect(const std::string& command, const Strings& words) const {
         SCOPED_TRACE(name);
-        const tool::Report clean = examine(command, text(sound), split(words));
+        const tool::Report clean = examine(command, text(sound), words);
         EXPECT_TRUE(clean.findings.empty()) << shown(clean);
-        const tool::Report report = examine(command, text(faulty), split(words));
+        const tool::Report report = examine(command, text(faulty), words);
         ASSERT_EQ(report.findings.size(), 1) << shown(report);
         EXPECT_EQ(report.findings[0].check, check) << shown(report);
         EXPECT_EQ(report.findings[0].severity, severity) << shown(report);

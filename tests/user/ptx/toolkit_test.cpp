@@ -22,7 +22,11 @@ constexpr std::size_t pages_of_each_set = 48;
 constexpr unsigned compress_budget = 30'000;
 constexpr unsigned stencil_decompress_budget = 10'000;
 
-const std::string with_ptxas = "--ptxas " TRUENO_CUDA_ROOT "/bin/ptxas ";
+Strings with_ptxas(const std::string& words) {
+    Strings all = split(words);
+    all.emplace_back("--ptxas=" TRUENO_CUDA_ROOT "/bin/ptxas");
+    return all;
+}
 
 std::string read(const std::string& path) {
     return tool::read_file(path, 1 << 26);
@@ -115,8 +119,8 @@ protected:
 };
 
 TEST_F(Shipped, KernelsPassTheChecksWithinTheirRegisters) {
-    const tool::Report report = examine(
-        "check", kernels::ptx, split(with_ptxas + "--arch sm_90 --block 32 --max-registers 63"));
+    const tool::Report report =
+        examine("check", kernels::ptx, with_ptxas("--arch sm_90 --block 32 --max-registers 63"));
     EXPECT_TRUE(report.findings.empty() && report.notes.empty()) << shown(report);
     std::set<std::string> run_below{kernels::compare};
     for (const kernels::Codec& codec : kernels::codecs)
@@ -167,13 +171,13 @@ TEST(Ordinary, KernelsAreCheckedAsNvccEmitsThem) {
     EXPECT_EQ(debug.count(fault), 0) << shown(debug);
     EXPECT_NE(checks(debug).find("reduce:generic-shared"), std::string::npos);
 
-    const std::string reduce = with_ptxas + "--kernel reduce --max-registers ";
+    const std::string reduce = "--kernel reduce --max-registers ";
     const unsigned registers =
-        examine("check", sound, split(reduce + "255")).resources.at(0).registers;
-    EXPECT_EQ(checks(examine("check", sound, split(reduce + std::to_string(registers)))), "");
-    EXPECT_EQ(checks(examine("check", sound, split(reduce + std::to_string(registers - 1)))),
+        examine("check", sound, with_ptxas(reduce + "255")).resources.at(0).registers;
+    EXPECT_EQ(checks(examine("check", sound, with_ptxas(reduce + std::to_string(registers)))), "");
+    EXPECT_EQ(checks(examine("check", sound, with_ptxas(reduce + std::to_string(registers - 1)))),
               "reduce:budget ");
-    EXPECT_EQ(checks(examine("check", sound, split(reduce + "255 --shared 100K"))),
+    EXPECT_EQ(checks(examine("check", sound, with_ptxas(reduce + "255 --shared 100K"))),
               "reduce:occupancy ");
 }
 
@@ -203,7 +207,7 @@ TEST(Ordinary, KernelsRunAndComputeWhatTheHostDoes) {
 
 TEST(Ptxas, ErrorsAndSpillsAreFindings) {
     Twins{"a type that does not fit", "ptxas", fault, "add.u32 %r0, #, 1; //!", "%buf", "%id"}
-        .expect("check", with_ptxas);
+        .expect("check", with_ptxas(""));
     std::string loads, stores;
     for (int i = 0; i < 48; ++i) {
         loads += "ld.volatile.global.u32 %v" + std::to_string(i) + ", [%a];";
@@ -213,8 +217,8 @@ TEST(Ptxas, ErrorsAndSpillsAreFindings) {
         return ptx_header + ".entry k(.param .u64 a) .maxnreg " + most +
                " { .reg .b64 %a; .reg .b32 %v<48>; ld.param.u64 %a, [a];" + loads + stores + '}';
     };
-    EXPECT_EQ(checks(examine("check", kernel("24"), split(with_ptxas))), "k:spill ");
-    EXPECT_EQ(checks(examine("check", kernel("64"), split(with_ptxas))), "");
+    EXPECT_EQ(checks(examine("check", kernel("24"), with_ptxas(""))), "k:spill ");
+    EXPECT_EQ(checks(examine("check", kernel("64"), with_ptxas(""))), "");
 }
 
 TEST(Occupancy, IsThatOfTheToolkitsCalculator) {
