@@ -65,6 +65,15 @@ the_helper_takes_swapped_pages() {
 	not has "$(helper_log)" warning
 }
 
+the_helper_sweeps_from_its_sandbox() {
+	local idle=' ...i..$' states=/sys/kernel/debug/zram/zram0/block_state
+	not grep -q "$idle" $states
+	use_helper '--engine cpu --mark-idle 0 --every 2s --on-pressure 10%'
+	await grep -q "$idle" $states
+	not has "$(helper_log)" warning
+	use_helper '--engine cpu'
+}
+
 # The kernel freezes every process as for a suspend, and thaws them a moment later.
 sleep_and_wake() {
 	local hook=/usr/lib/systemd/system-sleep/test
