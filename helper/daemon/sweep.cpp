@@ -46,6 +46,8 @@ std::string explain(std::string_view file, const std::string& words, int error) 
         text += ": the backing device is full";
     else if (file == "writeback" && error == EIO)
         text += ": writeback_limit is spent, or a page could not be written";
+    else if (error == ENOMEM)
+        text += ": the next sweep takes the pages that are left";
     else if (error == EINVAL)
         text += ": see the kernel's log";
     return text;

@@ -2,6 +2,7 @@
 // The real trueno-zramd on the real module. Its GPU is the emulated one.
 #include <dlfcn.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -192,6 +193,38 @@ TEST_F(CpuDaemon, IsKilledAndRestartedUnderIo) {
     }
     EXPECT_EQ(churn.finish(), "");
     EXPECT_EQ(device_.counters().rejected, 0);
+}
+
+using SweepingDaemon = WithModule;
+
+TEST_F(SweepingDaemon, WritesBackAndRecompressesThroughItself) {
+    const Device backing("lz4", 64);
+    Device spilled;
+    Device squeezed;
+    spilled.set("backing_dev", backing.node());
+    squeezed.set("recomp_algorithm", "algo=adaptive:backend=gpu");
+    for (Device* device : {&spilled, &squeezed}) {
+        device->start("lz4", 32);
+        device->hold_timers();
+        device->disk().write(0, real_pages(32));
+    }
+    const std::uint64_t size_before = squeezed.mm_stat().compr_data_size;
+
+    Daemon daemon({"--engine=cpu", "--writeback-idle=0", "--recompress-idle=1s", "--every=1s",
+                   "--on-pressure=10%", "--zram=" + spilled.node() + "," + squeezed.name()});
+    wait_until("all pages are written back",
+               [&] { return spilled.mm_stat().compr_data_size == 0; });
+    wait_until("the helper's results are stored", [&] {
+        return squeezed.counters().helper != 0 && squeezed.mm_stat().compr_data_size < size_before;
+    });
+    daemon.wait_for_output("writeback on " + squeezed.name() + ": it has no backing device");
+    daemon.signal(SIGTERM);
+    EXPECT_EQ(daemon.wait(), 0);
+
+    const bool has_psi = ::access("/proc/pressure/memory", F_OK) == 0;
+    EXPECT_EQ(static_cast<bool>(mentions(daemon.output(), "warning")), !has_psi) << daemon.output();
+    EXPECT_EQ(spilled.disk().damage(), "");
+    EXPECT_EQ(squeezed.disk().damage(), "");
 }
 
 /// The engine's self-test takes the first launch of each kernel.
