@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The files that stock zram has, with its formats and errors. */
-#include <linux/ctype.h>
 #include <linux/device.h>
+#include <linux/vmalloc.h>
 
 #include "attrs.h"
 #include "device.h"
@@ -92,7 +92,18 @@ static DEVICE_ATTR_RW(recomp_algorithm);
 static ssize_t algorithm_params_store(struct device *d, struct device_attribute *attr,
 				      const char *buf, size_t len)
 {
-	return change_settings(d, attr, buf, len, tz_settings_set_params);
+	struct tz_device *dev = tz_device_of(d);
+	char error[TZ_ERROR_LEN];
+	struct tz_dict dict;
+	int err = tz_settings_read_dict(&dict, buf, error);
+
+	if (!err) {
+		guard(rwsem_write)(&dev->config_lock);
+		err = tz_settings_set_params(&dev->settings, buf, &dict, tz_device_is_live(dev),
+					     error);
+	}
+	vfree(dict.data);
+	return tz_attr_result(dev, attr, err, error, len);
 }
 static DEVICE_ATTR_WO(algorithm_params);
 

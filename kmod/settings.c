@@ -136,34 +136,43 @@ static int load_dict(struct tz_dict *dict, const char *path, char *error)
 	return tz_refuse(error, kbasename(path), cause);
 }
 
-static int apply_params(struct tz_settings *settings, const struct request *request, bool frozen,
-			char *error)
+int tz_settings_read_dict(struct tz_dict *dict, const char *input, char *error)
+{
+	struct request request = {};
+	struct tz_args args;
+	int err = tz_args_init(&args, input, error) ?: parse_request(&args, &request, true, error);
+
+	*dict = (struct tz_dict){};
+	if (!err && request.dict)
+		err = load_dict(dict, request.dict, error);
+	tz_args_free(&args);
+	return err;
+}
+
+static int apply_params(struct tz_settings *settings, const struct request *request,
+			struct tz_dict *dict, bool frozen, char *error)
 {
 	int priority = priority_meant(settings, request, error);
-	struct tz_dict dict = {};
 
 	if (priority < 0)
 		return priority;
 	if (frozen)
 		return refuse_frozen(error);
-	if (request->dict && load_dict(&dict, request->dict, error))
-		return -EINVAL;
 
-	vfree(settings->dicts[priority].data);
-	settings->dicts[priority] = dict;
+	swap(settings->dicts[priority], *dict);
 	settings->specs[priority].in_params = request->keys;
 	return 0;
 }
 
-int tz_settings_set_params(struct tz_settings *settings, const char *input, bool frozen,
-			   char *error)
+int tz_settings_set_params(struct tz_settings *settings, const char *input, struct tz_dict *dict,
+			   bool frozen, char *error)
 {
 	struct request request = {};
 	struct tz_args args;
 	int err = tz_args_init(&args, input, error) ?: parse_request(&args, &request, true, error);
 
 	if (!err)
-		err = apply_params(settings, &request, frozen, error);
+		err = apply_params(settings, &request, dict, frozen, error);
 	tz_args_free(&args);
 	return err;
 }

@@ -23,8 +23,14 @@ int tz_settings_set_primary(struct tz_settings *settings, const char *input, boo
 			    char *error);
 int tz_settings_set_secondary(struct tz_settings *settings, const char *input, bool frozen,
 			      char *error);
-int tz_settings_set_params(struct tz_settings *settings, const char *input, bool frozen,
-			   char *error);
+int tz_settings_set_params(struct tz_settings *settings, const char *input, struct tz_dict *dict,
+			   bool frozen, char *error);
+
+/*
+ * Reads the dictionary, if any, for tz_settings_set_params(), which swaps it for the old one. The
+ * caller vfree()s whichever is left. It holds no lock here: the file may block, or be one of ours.
+ */
+int tz_settings_read_dict(struct tz_dict *dict, const char *input, char *error);
 
 /* The contents of recomp_algorithm. */
 int tz_settings_list_secondaries(const struct tz_settings *settings, char *buf, size_t size);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/ctype.h>
+#include <linux/vmalloc.h>
 
 #include "settings.h"
 #include "simd.h"
@@ -33,7 +34,12 @@ static int set_algorithm(struct fixture *f, const char *input)
 
 static int set_params(struct fixture *f, const char *input)
 {
-	return tz_settings_set_params(&f->settings, input, false, f->error);
+	struct tz_dict dict;
+	int err = tz_settings_read_dict(&dict, input, f->error) ?:
+		  tz_settings_set_params(&f->settings, input, &dict, false, f->error);
+
+	vfree(dict.data);
+	return err;
 }
 
 static int set_secondary(struct fixture *f, const char *input)
