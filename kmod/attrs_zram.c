@@ -111,9 +111,10 @@ static ssize_t mem_limit_store(struct device *d, struct device_attribute *attr, 
 			       size_t len)
 {
 	struct tz_device *dev = tz_device_of(d);
-	u64 limit = memparse(buf, NULL);
+	char *end;
+	u64 limit = memparse(buf, &end);
 
-	if (!isdigit(buf[0]))
+	if (end == buf)
 		return -EINVAL;
 
 	guard(rwsem_read)(&dev->config_lock);
