@@ -13,6 +13,8 @@ namespace {
 
 using zram::Route;
 
+/// A batch takes three times its size in buffers.
+constexpr std::size_t most_pages = 32768;
 /// An interpreted page takes milliseconds.
 constexpr std::size_t emulated_pages = 16;
 /// For each batch size. Each call takes other pages, which the CPU has not just learnt.
@@ -56,11 +58,14 @@ public:
         zram::Report back;
     };
 
-    Course(std::string name, std::span<const Page> pages, zram::Settings settings,
-           unsigned repetitions)
-        : name_(std::move(name)), settings_(settings), repetitions_(repetitions),
-          input_(pages.begin(), pages.end()), data_(pages.size()), output_(pages.size()),
-          blocks_(pages.size()) {}
+    /// Takes at most `limit` of the file's pages, evenly spaced.
+    Course(const PageFile& file, std::size_t limit, zram::Settings settings, unsigned repetitions)
+        : name_(file.name), settings_(settings), repetitions_(repetitions),
+          input_(std::min(limit, file.pages.size())), data_(pages()), output_(pages()),
+          blocks_(pages()) {
+        for (std::size_t index = 0; index < pages(); ++index)
+            input_[index] = file.pages[index * file.pages.size() / pages()];
+    }
 
     [[nodiscard]] std::size_t pages() const { return input_.size(); }
 
@@ -130,7 +135,7 @@ private:
     std::string name_;
     zram::Settings settings_;
     unsigned repetitions_;
-    std::vector<Page> input_; ///< a copy, since not every GPU can register memory as read-only
+    std::vector<Page> input_;
     std::vector<Page> data_;
     std::vector<Page> output_;
     std::vector<zram::Block> blocks_;
@@ -155,11 +160,8 @@ GpuFigures on_gpus(Course& course, zram::Compressor& compressor) {
 
 GpuFigures on_emulator(const PageFile& file, zram::Settings settings,
                        zram::Compressor& compressor) {
-    std::vector<Page> sample(std::min(emulated_pages, file.pages.size()));
-    for (std::size_t index = 0; index < sample.size(); ++index)
-        sample[index] = file.pages[index * file.pages.size() / sample.size()];
-    Course course(file.name, sample, settings, 1);
-    return {"", sample.size(), course.travel(compressor, Route::gpu).there.compressed_bytes, {}};
+    Course course(file, emulated_pages, settings, 1);
+    return {"", course.pages(), course.travel(compressor, Route::gpu).there.compressed_bytes, {}};
 }
 
 std::string names_of(const std::vector<zram::Gpu>& gpus) {
@@ -211,7 +213,7 @@ std::optional<BatchFigures> BatchBench::measure(const PageFile& file, const std:
     if (!id)
         return std::nullopt;
     const zram::Settings settings{.codec = *id, .level = level};
-    Course course(file.name, file.pages, settings, repetitions);
+    Course course(file, most_pages, settings, repetitions);
     BatchFigures figures{codec, simd, {}, {}};
 
     for (const std::size_t threads : doublings(whole_.threads())) {
