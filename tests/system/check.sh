@@ -10,14 +10,17 @@ failures=0
 # check FUNCTION [ARGUMENT]...: the first command that fails ends the case. Status 77 is a skip.
 # Never use this as a condition, where bash would turn "set -e" off inside it.
 check() {
-	local output status name="${*//_/ }"
-	output=$(
-		exec 2>&1
+	local log output status name="${*//_/ }"
+	# A pipe would be held open by whatever a failed case leaves running.
+	log=$(mktemp)
+	(
 		set -eE
-		trap '[ $? = 77 ] || echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+		trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
 		"$@"
-	)
+	) >"$log" 2>&1
 	status=$?
+	output=$(<"$log")
+	rm "$log"
 	((++cases))
 	if [ $status = 0 ]; then
 		echo "    ok $cases $name"

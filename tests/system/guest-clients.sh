@@ -2,6 +2,13 @@
 # shellcheck shell=bash
 # Cases for tests/system/guest: modprobe, and the programs that set zram up.
 
+# Else its swap would come back whenever some service starts.
+retire_generator() {
+	systemctl stop dev-zram0.swap systemd-zram-setup@zram0
+	mv /etc/systemd/zram-generator.conf /test
+	systemctl daemon-reload
+}
+
 the_algorithm_is() {
 	has "$(<"$ZRAM/comp_algorithm")" "$1"
 }
@@ -84,6 +91,7 @@ zramctl_never_fails_under_udev_in_rounds() {
 		device=$(zramctl -f -s 64M)
 		zramctl -r "$device"
 	done
+	udevadm settle --timeout 600
 	is "$(zramctl)" ''
 }
 
@@ -96,8 +104,6 @@ zram_tools_start_restart_and_stop_with_a_helper() {
 	local pid
 	set_flags '--engine cpu'
 	echo ALGO=lz4:backend=gpu >/etc/default/zramswap
-	# Or the generator's units would take the device as it appears.
-	systemctl mask --runtime systemd-zram-setup@zram0
 	modprobe -r zram
 	zram_tools start
 	await helper_is ready

@@ -51,7 +51,7 @@ the_helper_rests_without_a_gpu() {
 }
 
 systemd_accepts_the_units() {
-	is "$(systemd-analyze verify --man=no trueno-zramd{,-sleep}.service 2>&1 | grep trueno)" ''
+	not has "$(systemd-analyze verify --man=no trueno-zramd{,-sleep}.service 2>&1)" trueno
 	systemd-analyze security --threshold=35 trueno-zramd.service
 }
 
@@ -108,6 +108,13 @@ the_helper_stops_for_suspend_and_returns() {
 		sleep_and_wake
 		await helper_is ready
 	done
+}
+
+starting_the_helper_leaves_stopped_swap_off() {
+	systemctl stop dev-zram0.swap systemd-zram-setup@zram0
+	use_helper '--engine cpu'
+	is "$(systemctl list-jobs --no-legend '*zram0*')" ''
+	not has "$(</proc/swaps)" zram
 }
 
 a_killed_helper_is_restarted() {
@@ -186,6 +193,7 @@ the_sandbox_allows_what_is_needed_and_no_more() {
 	systemctl start trueno-zramd
 	await test -e /var/cache/trueno-zramd/ready || { helper_log | tail -n 20 && false; }
 	# A device that comes after the last one went must be writable too.
+	udevadm settle
 	for device in /sys/block/zram*; do
 		echo "${device##*zram}" >/sys/class/zram-control/hot_remove
 	done
@@ -200,6 +208,7 @@ reinstalling_the_tools_starts_the_helper() {
 	local pid
 	dpkg --remove trueno-zram-tools
 	modprobe zram
+	helper_is none
 	dpkg -i /test/trueno-zram-tools_*.deb
 	await helper_is ready
 	# An upgrade restarts it.
