@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
+
+#include "library/read_whole.hpp"
 
 namespace trueno {
 namespace {
@@ -42,9 +43,7 @@ void skip_blanks(std::string_view& text) {
 std::optional<double> take_number(std::string_view& text) {
     const auto digits = take(text, [](int c) { return std::isdigit(c) != 0 || c == '.'; });
     double number = 0;
-    const char* end = digits.data() + digits.size();
-    const auto [rest, error] = std::from_chars(digits.data(), end, number);
-    return error == std::errc{} && rest == end ? std::optional(number) : std::nullopt;
+    return library::read_whole(digits, number) ? std::optional(number) : std::nullopt;
 }
 
 std::optional<Duration> take_unit(std::string_view& text) {

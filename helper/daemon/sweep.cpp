@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <fstream>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "daemon/unique_fd.hpp"
+#include "library/read_whole.hpp"
 
 namespace trueno {
 namespace {
@@ -90,8 +90,7 @@ std::vector<unsigned> Sweep::list_devices() const {
         const std::string name = entry->path().filename();
         unsigned number = 0;
         if (name.starts_with(prefix) &&
-            std::from_chars(&name[prefix.size()], name.data() + name.size(), number).ec ==
-                std::errc{})
+            library::read_whole(std::string_view(name).substr(prefix.size()), number))
             numbers.push_back(number);
     }
     std::ranges::sort(numbers);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "daemon/sweep_policy.hpp"
 
-#include <charconv>
 #include <sstream>
 #include <stdexcept>
 
 #include <fmt/core.h>
 
 #include "daemon/printable.hpp"
+#include "library/read_whole.hpp"
 
 namespace trueno {
 namespace {
@@ -15,13 +15,6 @@ namespace {
 constexpr double least_percent = 0.01;
 /// Far below the page that sysfs takes in one write.
 constexpr std::size_t longest_words = 512;
-
-template <typename Number>
-bool read_whole(std::string_view text, Number& number) {
-    const char* end = text.data() + text.size();
-    const auto [rest, error] = std::from_chars(text.data(), end, number);
-    return error == std::errc{} && rest == end;
-}
 
 void add_clause(std::string& list, const char* separator, const std::string& clause) {
     list.append(list.empty() ? "" : separator).append(clause);
@@ -47,7 +40,7 @@ std::string describe(const SweepPolicy& policy) {
 double parse_percent(std::string_view text) {
     text = text.substr(0, text.find_last_not_of("% \r") + 1);
     double percent = 0;
-    if (!read_whole(text, percent) || !(percent >= least_percent && percent <= 100))
+    if (!library::read_whole(text, percent) || !(percent >= least_percent && percent <= 100))
         throw std::invalid_argument(fmt::format("a percentage from {} to 100", least_percent));
     return percent;
 }
@@ -57,7 +50,7 @@ unsigned parse_zram(std::string_view text) {
         if (text.starts_with(prefix))
             text.remove_prefix(prefix.size());
     unsigned number = 0;
-    if (!read_whole(text, number))
+    if (!library::read_whole(text, number))
         throw std::invalid_argument("devices such as zram0,zram1");
     return number;
 }

@@ -4,9 +4,10 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include <trueno_zram/batch.hpp>
+
+#include "library/read_whole.hpp"
 
 namespace trueno::library {
 
@@ -32,9 +33,7 @@ std::vector<int> parse_gpu_list(const std::vector<std::string>& values) {
                 continue;
             }
             int ordinal = -1;
-            const char* end = item.data() + item.size();
-            const auto [rest, error] = std::from_chars(item.data(), end, ordinal);
-            if (error != std::errc{} || rest != end || ordinal < 0)
+            if (!read_whole(item, ordinal) || ordinal < 0)
                 throw std::invalid_argument(
                     "--device needs a whole number, a list such as 0,2, or all, not '" + value +
                     "'");

@@ -31,6 +31,7 @@ bool crowd_is_served() {
     std::atomic<unsigned> whole = 0;
     std::latch start(callers);
     std::vector<std::jthread> threads;
+    threads.reserve(callers);
     for (unsigned caller = 0; caller < callers; ++caller)
         threads.emplace_back([&, caller] {
             start.arrive_and_wait();
