@@ -232,8 +232,9 @@ TEST_F(Bench, GivesAnEmulatedGpuASizeAndNoSpeed) {
     if (!TRUENO_HAS_CUDA)
         GTEST_SKIP() << "built without the CUDA Toolkit";
     const auto emulated = [](const char* flag, const Strings& settings = {}) {
-        return run_emulated({TRUENO_OUTPUT "/bin/trueno-zram", "bench", "--codec=lz4", "--pages=4",
-                             "--repeat=1", "--warm-only", flag, "real"},
+        const std::string program = TRUENO_OUTPUT "/bin/trueno-zram";
+        return run_emulated({program, "bench", "--codec=lz4", "--pages=4", "--repeat=1",
+                             "--warm-only", flag, "real"},
                             settings);
     };
     const Json gpu = Json::parse(emulated("--json").output).back().at("gpu");
