@@ -2,6 +2,7 @@
 #
 #   make demo             swap through the driver in a virtual machine
 #   make test [ONLY=P]    lint and all tests, or those that match a pattern such as 'user *'
+#   make test-all         the module on every kernel and architecture; ONLY='matrix 6.1*' picks
 #   make soak             the full-size swap runs on the debug kernel
 #   make test-system      the packages and zram's real clients, in guests that boot systemd
 #   make lint
@@ -22,7 +23,7 @@ CMAKE_DIR := build/cmake
 BUILD = cmake --build $(CMAKE_DIR) -j$(JOBS)
 
 .PHONY: all module tools gpu-check demo test soak lint bench bench-kernel configure everything setup clean
-.PHONY: deb install uninstall test-system
+.PHONY: deb install uninstall test-system test-all
 .NOTPARALLEL:
 
 all: module tools
@@ -54,13 +55,18 @@ demo: setup tools
 	@$(BUILD) --target swap-load
 	@TRUENO_CORPUS="$$(scripts/corpus)" scripts/vm tests/vm/demo
 
-test soak lint: CMAKE_FLAGS += -DTRUENO_WERROR=ON
+test test-all soak lint: CMAKE_FLAGS += -DTRUENO_WERROR=ON
 
 everything: configure
 	@$(BUILD) -- --quiet
 
 test: setup everything
 	@tests/run $(if $(ONLY),'$(ONLY)')
+
+test-all: setup configure
+	@scripts/setup all
+	@$(BUILD) --target guest-tests -- --quiet
+	@tests/run $(if $(ONLY),'$(ONLY)','matrix *')
 
 soak: setup everything
 	@tests/run 'soak *'

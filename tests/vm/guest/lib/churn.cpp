@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "lib/churn.hpp"
 
+#include <unistd.h>
+
 #include <random>
 #include <stdexcept>
 
@@ -48,7 +50,8 @@ void Churn::start_thread(unsigned seed, std::function<void(std::size_t index)> s
 void Churn::write(std::size_t index) {
     const std::uint64_t version = ++versions_[index].started;
     const Page page = content(index, version);
-    if (is_zero(page))
+    // A discard leaves alone a part of a larger page.
+    if (is_zero(page) && ::getpagesize() == page_bytes)
         disk_.raw_discard(index, 1);
     else
         check(disk_.raw_write(index, {&page, 1}), "write");
