@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
+#include <linux/sizes.h>
 
 #include "backends.h"
 #include "zstd_state.h"
@@ -26,8 +27,10 @@ static zstd_parameters parameters_of(const struct zcomp_params *params)
 {
 	zstd_parameters parameters = zstd_get_params(params->level, PAGE_SIZE);
 
+	/* Every CPU gets tables of this size, which for all of a large dictionary would be huge. */
 	if (params->dict_sz)
-		parameters.cParams = zstd_get_cparams(params->level, PAGE_SIZE, params->dict_sz);
+		parameters.cParams = zstd_get_cparams(params->level, PAGE_SIZE,
+						      min_t(size_t, params->dict_sz, SZ_128K));
 	return parameters;
 }
 

@@ -35,19 +35,17 @@ void tz_cold_mark_idle(struct tz_slots *slots, u64 seconds)
 	}
 }
 
-/* Returns 1 if the locked slot passes. */
-static int examine(struct tz_store *store, unsigned long index, unsigned int filter)
+static bool passes(struct tz_store *store, unsigned long index, unsigned int filter)
 {
 	const struct tz_slot *slot = tz_locked_slot(&store->slots, index);
-	int err;
 
 	if (filter & TZ_COLD_IDLE && !(slot->flags & TZ_IDLE))
-		return 0;
+		return false;
 	if (filter & TZ_COLD_INCOMPRESSIBLE && !(slot->flags & TZ_INCOMPRESSIBLE))
-		return 0;
-	err = tz_store_unstage(store, index);
-	if (err)
-		return err;
+		return false;
+	/* With no memory for this page we go on to the others, which is what will free some. */
+	if (tz_store_unstage(store, index))
+		return false;
 	return filter & TZ_COLD_HUGE ? slot->kind == TZ_RAW : tz_kind_is_object(slot->kind);
 }
 
@@ -55,16 +53,12 @@ int tz_cold_next(struct tz_store *store, unsigned long *index, unsigned long end
 		 unsigned int filter)
 {
 	for (; (*index = tz_slots_next_used(&store->slots, *index, end)) < end; ++*index) {
-		int found;
-
 		if (signal_pending(current))
 			return -ERESTARTSYS;
 		tz_slot_lock(&store->slots, *index);
-		found = examine(store, *index, filter);
-		if (found <= 0)
-			tz_slot_unlock(&store->slots, *index);
-		if (found)
-			return found;
+		if (passes(store, *index, filter))
+			return 1;
+		tz_slot_unlock(&store->slots, *index);
 	}
 	return 0;
 }

@@ -20,8 +20,8 @@ void tz_cold_mark_idle(struct tz_slots *slots, u64 seconds);
 
 /*
  * Moves @index on to the next object before @end that passes @filter, and returns 1 with its slot
- * locked. Returns 0 at @end, and an error for a signal or a lack of memory. A staged page is
- * compressed first, so that it is treated as it would have been without staging.
+ * locked. Returns 0 at @end, and an error for a signal. A staged page is compressed first,
+ * so that it is treated as it would have been without staging.
  */
 int tz_cold_next(struct tz_store *store, unsigned long *index, unsigned long end,
 		 unsigned int filter);

@@ -112,11 +112,17 @@ unsigned int tz_compress(struct tz_compressor *compressor, struct tz_stream *str
 		.src = page,
 		.src_len = PAGE_SIZE,
 		.dst = stream->buffer,
-		/* Our own codecs save time by giving up there. The kernel's need slack. */
-		.dst_len = compressor->config.algorithm->ours ? compressor->max_length :
-								TZ_STREAM_BUFFER_SIZE,
+		.dst_len = compressor->max_length,
 	};
 
+	/*
+	 * The kernel's codecs need slack. And they count on a page that holds still, which under
+	 * O_DIRECT it need not: those with a checksum would write a block that nobody can read.
+	 */
+	if (!compressor->config.algorithm->ours) {
+		req.src = memcpy(stream->buffer + TZ_STREAM_ROOM, page, PAGE_SIZE);
+		req.dst_len = TZ_STREAM_ROOM;
+	}
 	if (compressor->ops->compress(&compressor->params, &stream->ctx, &req) ||
 	    req.dst_len > compressor->max_length)
 		return PAGE_SIZE;

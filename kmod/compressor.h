@@ -11,7 +11,9 @@
 #include "spec.h"
 
 /* Room for any result; or for one that is worth having, and a page to decode it into. */
-#define TZ_STREAM_BUFFER_SIZE (2 * PAGE_SIZE)
+#define TZ_STREAM_ROOM		(2 * PAGE_SIZE)
+/* That, and a page to copy the input to. */
+#define TZ_STREAM_BUFFER_SIZE	(TZ_STREAM_ROOM + PAGE_SIZE)
 
 struct tz_stream {
 	local_lock_t lock;

@@ -141,11 +141,15 @@ static void discard(struct tz_device *dev, struct bio *bio)
 	}
 }
 
-/* The block layer has checked the range against the capacity. */
 static void tz_submit_bio(struct bio *bio)
 {
 	struct tz_device *dev = device_of(bio);
 
+	/* Some kernels take a capacity of 0, which a device without a store has, for no limit. */
+	if (unlikely(bio_end_sector(bio) > get_capacity(dev->disk))) {
+		bio_io_error(bio);
+		return;
+	}
 	/* Having seen that capacity, see the store too. Pairs with tz_device_start(). */
 	smp_rmb();
 

@@ -138,26 +138,27 @@ static int find_better(struct run *run, const struct candidate *candidate,
 	return err;
 }
 
-static int improve(struct run *run, const struct candidate *candidate)
+/* A page that there is no memory for is passed over: the others free some as they shrink. */
+static void improve(struct run *run, const struct candidate *candidate)
 {
 	struct tz_slots *slots = &run->store->slots;
 	unsigned long index = candidate->index;
 	struct tz_content old, better = {};
 	unsigned int in_vain = 0;
 	bool watched;
-	int err;
 
 	tz_slot_lock(slots, index);
 	old = tz_slot_content(slots, index);
 	watched = tz_locked_slot(slots, index)->flags & TZ_WATCH_COLD;
 	tz_slot_unlock(slots, index);
 	if (!watched)
-		return 0;
+		return;
 
-	err = find_better(run, candidate, &old, &better, &in_vain);
+	if (find_better(run, candidate, &old, &better, &in_vain))
+		run->page_error = -ENOMEM;
 	if (!tz_slot_lock_watched(slots, index, TZ_WATCH_COLD)) {
 		tz_content_free(slots, better);
-		return err;
+		return;
 	}
 	if (better.kind != TZ_EMPTY) {
 		tz_slot_replace(slots, index, better);
@@ -166,7 +167,6 @@ static int improve(struct run *run, const struct candidate *candidate)
 		tz_locked_slot(slots, index)->flags |= TZ_INCOMPRESSIBLE;
 	}
 	tz_slot_unlock(slots, index);
-	return err;
 }
 
 /* The two steps return 1 while there may be more to do. */
@@ -179,7 +179,8 @@ static int step_alone(struct run *run, void *page)
 		return found;
 	candidate.index = run->index;
 	take_page(run, page);
-	return improve(run, &candidate) ?: 1;
+	improve(run, &candidate);
+	return 1;
 }
 
 static void batch_returned(struct tz_batch *batch)
@@ -215,7 +216,7 @@ static void ask_helper(struct run *run, struct tz_batch *batch)
 /* One batch at a time, which leaves the rest of the ring to swap. */
 static int step_with_helper(struct run *run, struct tz_batch *batch)
 {
-	int found = 0, err = 0;
+	int found = 0;
 
 	while (batch->count < batch->capacity && (found = lock_next(run)) > 0) {
 		take_page(run, tz_batch_reserve(batch, run->index));
@@ -223,7 +224,7 @@ static int step_with_helper(struct run *run, struct tz_batch *batch)
 	}
 	ask_helper(run, batch);
 
-	for (unsigned int entry = 0; !err && entry < batch->count; entry++) {
+	for (unsigned int entry = 0; entry < batch->count; entry++) {
 		struct candidate candidate = {
 			.index = batch->slots[entry],
 			.page = tz_batch_page(batch, entry),
@@ -231,7 +232,7 @@ static int step_with_helper(struct run *run, struct tz_batch *batch)
 			.entry = entry,
 		};
 
-		err = improve(run, &candidate);
+		improve(run, &candidate);
 		cond_resched();
 	}
 	tz_batch_finish(batch);
@@ -239,7 +240,7 @@ static int step_with_helper(struct run *run, struct tz_batch *batch)
 	if (run->rejected)
 		tz_event_rejected(run->dev->id, run->rejected);
 	run->rejected = 0;
-	return err ?: found;
+	return found;
 }
 
 static int step(struct run *run, void *page)

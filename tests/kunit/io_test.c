@@ -3,6 +3,7 @@
 #include <linux/bio.h>
 
 #include "control.h"
+#include "io.h"
 #include "ring.h"
 #include "suite.h"
 
@@ -103,6 +104,17 @@ static void a_success_keeps_the_error_of_a_chained_bio(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, tz_stat_read(f->dev->stats, TZ_STAT_SAME_PAGES), 1);
 }
 
+/* Straight to the driver, as some kernels let it through. */
+static void a_device_without_a_disksize_refuses_io(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct bio *bio = make_write(f, 0, f->page);
+
+	tz_disk_ops.submit_bio(bio);
+	KUNIT_EXPECT_TRUE(test, bio->bi_status == BLK_STS_IOERR);
+	bio_put(bio);
+}
+
 /* A helper that holds every batch must change neither when the limit refuses, nor the pool. */
 static void check_limit_with_full_staging(struct kunit *test, unsigned int noise)
 {
@@ -144,6 +156,7 @@ static void staging_does_not_shrink_mem_limit(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_success_keeps_the_error_of_a_chained_bio),
+	KUNIT_CASE(a_device_without_a_disksize_refuses_io),
 	KUNIT_CASE(staging_does_not_stretch_mem_limit),
 	KUNIT_CASE(staging_does_not_shrink_mem_limit),
 	{}

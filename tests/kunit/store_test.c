@@ -385,6 +385,39 @@ static void a_dictionary_is_used(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stored_size(test, f->page), PAGE_SIZE);
 }
 
+static int scribble(void *page)
+{
+	for (unsigned int round = 0; !kthread_should_stop(); round++) {
+		WRITE_ONCE(((u8 *)page)[round % 8 * 500], round / 8);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* As under O_DIRECT. Which bytes are stored is open, but they must be readable. */
+static void a_page_that_changes_while_it_is_written_reads_back(struct kunit *test)
+{
+	static const char *const names[] = {
+		"842", "deflate:deflate.winbits=12", "adaptive:checksum=crc32c",
+	};
+	struct fixture *f = test->priv;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct task_struct *rival;
+		unsigned int failures = 0;
+
+		restart_with(test, names[i], (struct tz_dict){});
+		rival = kthread_run(scribble, f->page, "tz_kunit_rival");
+		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, rival);
+		for (int round = 0; round < 30; round++) {
+			tz_test_page(f->page, &f->random, round % 3 ? 20 : PAGE_SIZE);
+			failures += write_page(f, 0, f->page) || read_page(f, 0);
+		}
+		kthread_stop(rival);
+		KUNIT_EXPECT_EQ_MSG(test, failures, 0, "%s", names[i]);
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(each_kind_reads_back_and_is_counted),
 	KUNIT_CASE(one_odd_byte_is_not_same_filled),
@@ -397,6 +430,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_checksum_turns_damage_into_an_error),
 	KUNIT_CASE(every_algorithm_stores_pages_at_any_level),
 	KUNIT_CASE(a_dictionary_is_used),
+	KUNIT_CASE(a_page_that_changes_while_it_is_written_reads_back),
 	{}
 };
 
