@@ -45,7 +45,7 @@ gpu-check: configure
 bench: setup tools
 	@build/bin/trueno-zram bench "$$(scripts/corpus)"/*.pages
 
-bench-kernel: setup
+bench-kernel: setup tools
 	@tests/bench/kernel "$$(scripts/corpus)"/*.pages
 
 setup:

@@ -6,42 +6,87 @@
  * Loading it reads @file. Writing N to the parameter "request" writes those pages to @disk in bios
  * of N pages, reads them back into other memory and compares; write_ns and read_ns then hold the
  * times. Both buffers are larger than the caches if the file is.
+ *
+ * On one CPU and without preemption, the clock also tells what staged pages cost later. After each
+ * burst of writes, a helper of higher real-time priority runs until it sleeps: helper_ns. Then the
+ * kernel's workers do: workers_ns.
  */
 #include <linux/bio.h>
 #include <linux/blkdev.h>
 #include <linux/file.h>
 #include <linux/kernel_read_file.h>
 #include <linux/module.h>
+#include <linux/sched/stat.h>
 #include <linux/vmalloc.h>
 
+/* Half of a ring. */
+#define BURST_PAGES 4096
+
 static char *file, *disk = "/dev/zram0";
-static unsigned long long write_ns, read_ns;
+static unsigned long long write_ns, helper_ns, workers_ns, read_ns;
 module_param(file, charp, 0);
 module_param(disk, charp, 0);
 module_param(write_ns, ullong, 0444);
+module_param(helper_ns, ullong, 0444);
+module_param(workers_ns, ullong, 0444);
 module_param(read_ns, ullong, 0444);
 
 static struct page **written, **read;
 static struct bio_vec vectors[BIO_MAX_VECS];
 static size_t count;
 
-static int time_pass(struct block_device *bdev, blk_opf_t op, struct page **pages,
-		     unsigned int request, unsigned long long *ns)
+/* The time since the last call. */
+static u64 lap(void)
 {
-	u64 start = ktime_get_ns();
+	static u64 last;
+	u64 before = last;
+
+	last = ktime_get_ns();
+	return last - before;
+}
+
+static int transfer(struct block_device *bdev, blk_opf_t op, struct page **pages, size_t first,
+		    size_t end, unsigned int request)
+{
 	int err = 0;
 
-	for (size_t first = 0; !err && first < count; first += request) {
+	for (; !err && first < end; first += request) {
 		struct bio bio;
 
 		bio_init(&bio, bdev, vectors, request, op);
 		bio.bi_iter.bi_sector = first * PAGE_SECTORS;
-		for (size_t i = first; i < min(first + request, count); i++)
+		for (size_t i = first; i < min(first + request, end); i++)
 			__bio_add_page(&bio, pages[i], PAGE_SIZE, 0);
 		err = submit_bio_wait(&bio);
 		bio_uninit(&bio);
 	}
-	*ns = ktime_get_ns() - start;
+	return err;
+}
+
+static int time_passes(struct block_device *bdev, unsigned int request)
+{
+	int err = 0;
+
+	write_ns = 0;
+	helper_ns = 0;
+	workers_ns = 0;
+	for (size_t first = 0; !err && first < count; first += BURST_PAGES) {
+		sched_set_fifo_low(current);
+		lap();
+		err = transfer(bdev, REQ_OP_WRITE, written, first, min(first + BURST_PAGES, count),
+			       request);
+		write_ns += lap();
+		schedule();
+		helper_ns += lap();
+		sched_set_normal(current, MAX_NICE);
+		while (!single_task_running())
+			yield();
+		workers_ns += lap();
+	}
+	sched_set_normal(current, 0);
+	lap();
+	err = err ?: transfer(bdev, REQ_OP_READ, read, 0, count, request);
+	read_ns = lap();
 	return err;
 }
 
@@ -59,8 +104,7 @@ static int run(const char *value, const struct kernel_param *param)
 
 	for (size_t i = 0; i < count; i++)
 		clear_page(page_address(read[i]));
-	err = time_pass(file_bdev(opened), REQ_OP_WRITE, written, request, &write_ns) ?:
-	      time_pass(file_bdev(opened), REQ_OP_READ, read, request, &read_ns);
+	err = time_passes(file_bdev(opened), request);
 	fput(opened);
 
 	for (size_t i = 0; !err && i < count; i++) {
