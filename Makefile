@@ -3,7 +3,8 @@
 #   make demo             swap through the driver in a virtual machine
 #   make test [ONLY=P]    lint and all tests, or those that match a pattern such as 'user *'
 #   make test-all         the module on every kernel and architecture; ONLY='matrix 6.1*' picks
-#   make soak             the full-size swap runs on the debug kernel
+#   make soak             the full-size swap runs and repeated races on the debug kernel; selftests
+#   make selftests        the kernel's own zram selftests, on our driver
 #   make test-system      the packages and zram's real clients, in guests that boot systemd
 #   make lint
 #   make deb              build/*.deb
@@ -23,7 +24,7 @@ CMAKE_DIR := build/cmake
 BUILD = cmake --build $(CMAKE_DIR) -j$(JOBS)
 
 .PHONY: all module tools gpu-check demo test soak lint bench bench-kernel configure everything setup clean
-.PHONY: deb install uninstall test-system test-all
+.PHONY: deb install uninstall test-system test-all selftests
 .NOTPARALLEL:
 
 all: module tools
@@ -66,10 +67,13 @@ test: setup everything
 test-all: setup configure
 	@scripts/setup all
 	@$(BUILD) --target guest-tests -- --quiet
-	@tests/run $(if $(ONLY),'$(ONLY)','matrix *')
+	@tests/run $(if $(ONLY),'$(ONLY)','matrix *' '* selftests' '* repeated *')
 
 soak: setup everything
 	@tests/run 'soak *'
+
+selftests: setup
+	@tests/run '* selftests'
 
 lint: setup configure
 	@tests/run 'lint *'
