@@ -247,14 +247,6 @@ TEST_P(Data, DiscardAndWriteZeroesFreeTheirRangeAlone) {
     EXPECT_EQ(device_.io_stat().notify_free, 13);
 }
 
-Page swap_header(std::uint32_t pages) {
-    Page header{};
-    const std::array<std::uint32_t, 2> version_and_last_page{1, pages - 1};
-    std::memcpy(&header[1024], version_and_last_page.data(), sizeof(version_and_last_page));
-    std::memcpy(&header[page_bytes - 10], "SWAPSPACE2", 10); // NOLINT(bugprone-not-null-*)
-    return header;
-}
-
 TEST_P(Data, SwapGetsItsPagesBackAndFreesItsSlots) {
     constexpr std::size_t count = 300;
     // Each CPU gathers up to 64 freed slots before the driver hears of them.

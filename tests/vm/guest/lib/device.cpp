@@ -27,6 +27,10 @@ std::ostream& operator<<(std::ostream& out, const Counters& counters) {
                << counters.fallback << ", rejected " << counters.rejected;
 }
 
+std::ostream& operator<<(std::ostream& out, const BdStat& stat) {
+    return out << "count " << stat.count << ", reads " << stat.reads << ", writes " << stat.writes;
+}
+
 std::vector<std::string> device_nodes() {
     auto names = list_folder("/dev");
     std::erase_if(names, [](const std::string& name) { return !name.starts_with("zram"); });
@@ -79,6 +83,34 @@ MmStat Device::mm_stat() const {
 IoStat Device::io_stat() const {
     const auto n = columns(read("io_stat"), 4);
     return {n[0], n[1], n[3]};
+}
+
+BdStat Device::bd_stat() const {
+    const auto n = columns(read("bd_stat"), 3);
+    return {n[0], n[1], n[2]};
+}
+
+std::string Device::block_state_path() const {
+    return "/sys/kernel/debug/zram/" + name() + "/block_state";
+}
+
+std::string Device::flagged(char flag) const {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> runs;
+    for (const std::string& line : split(read_file(block_state_path()), "\n")) {
+        if (line.find(flag) == std::string::npos)
+            continue;
+        const std::uint64_t index = std::stoull(line);
+        if (runs.empty() || runs.back().second + 1 != index)
+            runs.emplace_back(index, index);
+        runs.back().second = index;
+    }
+    std::string text;
+    for (const auto& [first, last] : runs) {
+        text += (text.empty() ? "" : " ") + std::to_string(first);
+        if (last != first)
+            text += "-" + std::to_string(last);
+    }
+    return text;
 }
 
 Counters Device::counters() const {

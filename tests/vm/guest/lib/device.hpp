@@ -24,6 +24,16 @@ struct IoStat {
     std::uint64_t failed_reads, failed_writes, notify_free;
 };
 
+struct BdStat {
+    std::uint64_t count = 0;
+    std::uint64_t reads = 0;
+    std::uint64_t writes = 0;
+
+    bool operator==(const BdStat&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const BdStat& stat);
+
 /// The files trueno/*_pages.
 struct Counters {
     std::uint64_t staged = 0;
@@ -66,7 +76,13 @@ public:
 
     [[nodiscard]] MmStat mm_stat() const;
     [[nodiscard]] IoStat io_stat() const;
+    [[nodiscard]] BdStat bd_stat() const;
     [[nodiscard]] Counters counters() const;
+
+    [[nodiscard]] std::string block_state_path() const;
+
+    /// The pages that have `flag` in block_state, as in "0-3 7".
+    [[nodiscard]] std::string flagged(char flag) const;
 
     /// "none", "ready" or "stalled".
     [[nodiscard]] std::string helper() const;

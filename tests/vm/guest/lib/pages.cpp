@@ -90,6 +90,14 @@ Page page_with_noise(std::size_t noise) {
     return page;
 }
 
+Page swap_header(std::uint32_t pages) {
+    Page header{};
+    const std::array<std::uint32_t, 2> version_and_last_page{1, pages - 1};
+    std::memcpy(&header[1024], version_and_last_page.data(), sizeof(version_and_last_page));
+    std::memcpy(&header[page_bytes - 10], "SWAPSPACE2", 10); // NOLINT(bugprone-not-null-*)
+    return header;
+}
+
 std::vector<std::uint8_t> compressed(const Page& page) {
     alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
     std::array<std::uint8_t, TZ_COMPRESS_BOUND> block;

@@ -29,6 +29,9 @@ Pages noise_pages(std::size_t count);
 /// Zeros, and then `noise` random bytes: it compresses to a little more than that.
 Page page_with_noise(std::size_t noise);
 
+/// What mkswap writes to a device of that many pages.
+Page swap_header(std::uint32_t pages);
+
 /// The LZ4 block that the module would make of `page`.
 std::vector<std::uint8_t> compressed(const Page& page);
 

@@ -73,6 +73,14 @@ void set_file(const std::string& path, std::string_view text) {
     check(write_file(path, text), "write '" + std::string(text) + "' to " + path);
 }
 
+void make_file(const std::string& path, std::span<const std::uint8_t> bytes, std::size_t size) {
+    const UniqueFd file(::creat(path.c_str(), 0600));
+    check(error_of(file.get()), "create " + path);
+    check(error_of(::write(file.get(), bytes.data(), bytes.size())), "write " + path);
+    if (size > bytes.size())
+        check(error_of(::ftruncate(file.get(), static_cast<off_t>(size))), "extend " + path);
+}
+
 std::vector<std::string> split(std::string_view text, std::string_view separators) {
     std::vector<std::string> parts;
     for (std::size_t start = 0; start < text.size();) {
@@ -89,6 +97,11 @@ std::uint64_t proc_number(const std::string& path, const std::string& key) {
         if (line.starts_with(key + ":"))
             return std::stoull(line.substr(key.size() + 1));
     throw std::runtime_error(path + " has no " + key);
+}
+
+unsigned repeats(unsigned usual) {
+    const char* factor = std::getenv("TRUENO_REPEAT");
+    return factor != nullptr ? usual * std::stoul(factor) : usual;
 }
 
 void wait_until(const std::string& what, const std::function<bool()>& condition) {

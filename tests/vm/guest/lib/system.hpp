@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,9 @@ std::string read_file(const std::string& path);
 [[nodiscard]] int write_file(const std::string& path, std::string_view text);
 void set_file(const std::string& path, std::string_view text);
 
+/// Makes a regular file that starts with `bytes`, and has zeros from there up to `size`.
+void make_file(const std::string& path, std::span<const std::uint8_t> bytes, std::size_t size = 0);
+
 /// The parts that are not empty.
 std::vector<std::string> split(std::string_view text, std::string_view separators = " \t\n");
 
@@ -41,6 +45,9 @@ std::uint64_t proc_number(const std::string& path, const std::string& key);
 
 /// Polls `condition`, and throws if it stays false for far longer than any slow host needs.
 void wait_until(const std::string& what, const std::function<bool()>& condition);
+
+/// How often to repeat a race: `usual` times $TRUENO_REPEAT, if that is set.
+unsigned repeats(unsigned usual);
 
 /// Runs a function at the end of a scope. It must not throw.
 class Finally {
