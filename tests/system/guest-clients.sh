@@ -84,12 +84,13 @@ zramctl_sets_up_and_lists_a_device() {
 	is "$(zramctl)" ''
 }
 
-# udev opens each new device for a moment, which stock zram can answer with EBUSY.
-zramctl_never_fails_under_udev_in_rounds() {
+# udev opens each new device for a moment, which must not fail the setup. A newer one also opens a
+# device that has just got its size, and then a reset has to be refused, as by stock zram.
+zramctl_copes_with_udev_in_rounds() {
 	local round device
 	for ((round = 0; round < $1; round++)); do
 		device=$(zramctl -f -s 64M)
-		zramctl -r "$device"
+		zramctl -r "$device" || { udevadm settle && zramctl -r "$device"; }
 	done
 	udevadm settle --timeout 600
 	is "$(zramctl)" ''
