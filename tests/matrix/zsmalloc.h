@@ -2,7 +2,7 @@
 /* Stands in for <linux/zsmalloc.h> of Linux 6.15 to 6.19. See "probes". */
 #define _ZS_MALLOC_H_
 
-#include <linux/atomic.h>
+#include <linux/types.h>
 
 struct zs_pool;
 
