@@ -101,7 +101,7 @@ static int dump_device(struct tz_device *dev, void *arg)
 	return finish(dump->skb, header, header && put_device_status(dump->skb, dev));
 }
 
-/* Netlink calls again after -EMSGSIZE, once the reader has taken what did fit. */
+/* Given a length, netlink calls again once the reader has taken what did fit. */
 static int dump_devices(struct sk_buff *skb, struct netlink_callback *callback)
 {
 	struct dump dump = { skb, callback };
@@ -109,7 +109,7 @@ static int dump_devices(struct sk_buff *skb, struct netlink_callback *callback)
 	int err = tz_control_for_each(&id, dump_device, &dump);
 
 	callback->args[0] = id;
-	return err;
+	return err == -EMSGSIZE && skb->len ? skb->len : err;
 }
 
 static bool put_event(struct sk_buff *skb, const struct tz_event *event)
