@@ -7,6 +7,9 @@ project(trueno_zram VERSION ${version} LANGUAGES C CXX)
 
 option(TRUENO_TESTS "Build the tests and the emulated CUDA driver" ON)
 option(TRUENO_WERROR "Treat warnings as errors" OFF)
+# Headers take most of the time, in the compiler and in clang-tidy alike.
+option(CMAKE_UNITY_BUILD "Compile each target's C++ files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(TRUENO_OUTPUT ${CMAKE_BINARY_DIR} CACHE PATH "Receives bin/, emu/ and tests/")
 set(TRUENO_CUDA_ROOT "" CACHE PATH "The CUDA Toolkit; empty builds without the GPU kernels")
 

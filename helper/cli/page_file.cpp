@@ -80,6 +80,7 @@ std::vector<PageFile> read_page_files(const std::vector<std::string>& names, std
                                      max_pages * page_size >> 20));
     }
     std::vector<PageFile> files;
+    files.reserve(names.size());
     for (std::size_t index = 0; index < names.size(); ++index)
         files.push_back(read_file(names[index], totals[index], wanted(totals[index])));
     return files;

@@ -22,6 +22,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/errno_error.hpp"
 #include "daemon/log.hpp"
 #include "daemon/unique_fd.hpp"
 
@@ -30,10 +31,6 @@ namespace {
 
 /// Above this program and each library that it links, and far below NVIDIA's driver.
 constexpr std::size_t max_preloaded_segment = std::size_t{4} << 20;
-
-[[noreturn]] void fail(const char* what) {
-    throw std::system_error(errno, std::generic_category(), what);
-}
 
 std::string warning(const char* step, int error, const char* risk, const char* need) {
     return fmt::format("warning: cannot {} ({}), so {}; it needs {}", step,
@@ -44,7 +41,7 @@ std::string warning(const char* step, int error, const char* risk, const char* n
 void fill_standard_descriptors() {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd)
         if (::fcntl(fd, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) < 0)
-            fail("cannot open /dev/null");
+            throw_errno("cannot open /dev/null");
 }
 
 /// Returns 0 or the errno.
@@ -59,7 +56,7 @@ int avoid_oom_killer() {
 void forbid_core_dumps() {
     const rlimit none{0, 0};
     if (::setrlimit(RLIMIT_CORE, &none) < 0 || ::prctl(PR_SET_DUMPABLE, 0UL, 0UL, 0UL, 0UL) < 0)
-        fail("cannot turn core dumps off");
+        throw_errno("cannot turn core dumps off");
 }
 
 bool may_lock_without_limit() {

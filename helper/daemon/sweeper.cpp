@@ -12,6 +12,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/errno_error.hpp"
 #include "daemon/sweep.hpp"
 #include "daemon/unique_fd.hpp"
 #include "library/signal_block.hpp"
@@ -27,16 +28,12 @@ constexpr std::chrono::microseconds pressure_window = std::chrono::seconds(2);
 /// A signal that comes just before a write starts does not interrupt it, so it is sent again.
 constexpr Duration signal_interval{10};
 
-[[noreturn]] void fail(const char* what) {
-    throw std::system_error(errno, std::generic_category(), what);
-}
-
 /// Without SA_RESTART, so that a write ends with EINTR.
 void catch_interruptions() {
     struct sigaction action {};
     action.sa_handler = [](int) {};
     if (::sigaction(SIGRTMIN, &action, nullptr) < 0)
-        fail("cannot catch SIGRTMIN");
+        throw_errno("cannot catch SIGRTMIN");
 }
 
 void accept_interruptions() {
@@ -61,7 +58,7 @@ struct Sweeper::State {
     State(SweepPolicy of, Log& to, KernelFiles through)
         : policy(std::move(of)), log(to), files(std::move(through)) {
         if (wake.get() < 0)
-            fail("cannot make an eventfd");
+            throw_errno("cannot make an eventfd");
     }
 
     void watch_pressure(double percent) {
@@ -102,7 +99,7 @@ struct Sweeper::State {
                 time_until(deaf ? std::min(deaf_until, due.value_or(deaf_until)) : due);
             if (::ppoll(inputs.data(), inputs.size(), timeout ? &*timeout : nullptr, nullptr) < 0 &&
                 errno != EINTR)
-                fail("cannot poll");
+                throw_errno("cannot poll");
             if ((inputs[1].revents & ~files.pressure_event) != 0) {
                 say("warning: the kernel no longer reports memory pressure");
                 pressure.reset();

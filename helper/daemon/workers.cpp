@@ -124,7 +124,7 @@ Outcome Workers::stop(std::chrono::milliseconds grace) {
     for (const auto& batch : unanswered) {
         try {
             state_->ring->complete(batch.request, TRUENO_RING_FAILED);
-        } catch (const RingError&) {
+        } catch (const RingError&) { // NOLINT(bugprone-empty-catch)
             // Detaching or being displaced settles the batch as well.
         }
     }

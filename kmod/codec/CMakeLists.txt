@@ -19,6 +19,8 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   add_variant(neon)
 endif()
 
+# Each variant has flags of its own, and defines the same names.
+set(CMAKE_UNITY_BUILD OFF)
 add_library(trueno_codec STATIC ${sources})
 target_include_directories(trueno_codec PUBLIC .)
 
