@@ -22,7 +22,8 @@ int attribute(CUdevice device, CUdevice_attribute which) {
 /// A driver fails the call for an attribute that is newer than itself.
 bool has(CUdevice device, CUdevice_attribute feature) {
     int value = 0;
-    return driver().cuDeviceGetAttribute.raw(&value, feature, device) == CUDA_SUCCESS && value != 0;
+    return loaded_driver().cuDeviceGetAttribute.raw(&value, feature, device) == CUDA_SUCCESS &&
+           value != 0;
 }
 
 CUmodule load_module() {
@@ -151,11 +152,11 @@ std::string explain_failure(const Card& card, const Error& error) {
 }
 
 ContextKeeper::ContextKeeper() noexcept {
-    driver().cuCtxGetCurrent.raw(&context_);
+    loaded_driver().cuCtxGetCurrent.raw(&context_);
 }
 
 ContextKeeper::~ContextKeeper() {
-    driver().cuCtxSetCurrent.raw(context_);
+    loaded_driver().cuCtxSetCurrent.raw(context_);
 }
 
 Device::Context::Context(CUdevice of) : device(of) {
@@ -165,12 +166,12 @@ Device::Context::Context(CUdevice of) : device(of) {
 }
 
 Device::Context::~Context() {
-    driver().cuCtxSetCurrent.raw(nullptr);
-    driver().cuDevicePrimaryCtxRelease_v2.raw(device);
+    loaded_driver().cuCtxSetCurrent.raw(nullptr);
+    loaded_driver().cuDevicePrimaryCtxRelease_v2.raw(device);
 }
 
 void Device::Unload::operator()(CUmodule module) const noexcept {
-    driver().cuModuleUnload.raw(module);
+    loaded_driver().cuModuleUnload.raw(module);
 }
 
 Device::Device(const Card& card) : context_(card.handle) {
@@ -199,7 +200,7 @@ void Device::bind() const {
 }
 
 void Device::bind_for_release() const noexcept {
-    driver().cuCtxSetCurrent.raw(context_.handle);
+    loaded_driver().cuCtxSetCurrent.raw(context_.handle);
 }
 
 std::size_t Device::free_memory() const {

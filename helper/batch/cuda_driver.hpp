@@ -91,6 +91,11 @@ struct Driver {
 /// Throws EngineUnavailable until that has succeeded.
 const Driver& driver();
 
+/// For whoever holds something of the driver's, which proves that it has loaded.
+inline const Driver& loaded_driver() noexcept { // NOLINT(bugprone-exception-escape)
+    return driver();
+}
+
 /// Calls cuInit(), and returns how many GPUs there are: at least one. Throws EngineUnavailable.
 int start_driver();
 

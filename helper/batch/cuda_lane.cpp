@@ -192,9 +192,9 @@ void Lane::finish(Work& work, Track& track, Timings& timings) {
 /// wiping, or touch the job's memory after its owner has taken it back.
 void Lane::abandon() noexcept {
     for (const Stream* stream : {&uploads_, &kernels_[0], &kernels_[1], &downloads_})
-        driver().cuStreamSynchronize.raw(stream->handle());
-    driver().cuMemsetD8Async.raw(gpu_.address(), 0, gpu_size_, uploads_.handle());
-    driver().cuStreamSynchronize.raw(uploads_.handle());
+        loaded_driver().cuStreamSynchronize.raw(stream->handle());
+    loaded_driver().cuMemsetD8Async.raw(gpu_.address(), 0, gpu_size_, uploads_.handle());
+    loaded_driver().cuStreamSynchronize.raw(uploads_.handle());
     staging_.wipe();
     reports_.wipe();
 }

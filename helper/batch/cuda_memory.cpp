@@ -11,9 +11,9 @@ DeviceBuffer::DeviceBuffer(std::size_t size) : size_(size) {
 }
 
 DeviceBuffer::~DeviceBuffer() {
-    driver().cuMemsetD8Async.raw(address_, 0, size_, nullptr);
-    driver().cuStreamSynchronize.raw(nullptr);
-    driver().cuMemFree_v2.raw(address_);
+    loaded_driver().cuMemsetD8Async.raw(address_, 0, size_, nullptr);
+    loaded_driver().cuStreamSynchronize.raw(nullptr);
+    loaded_driver().cuMemFree_v2.raw(address_);
 }
 
 PinnedBuffer::PinnedBuffer(std::size_t size) {
@@ -25,7 +25,7 @@ PinnedBuffer::PinnedBuffer(std::size_t size) {
 
 PinnedBuffer::~PinnedBuffer() {
     wipe();
-    driver().cuMemFreeHost.raw(bytes_.data());
+    loaded_driver().cuMemFreeHost.raw(bytes_.data());
 }
 
 CUdeviceptr PinnedBuffer::address() const {
@@ -44,7 +44,7 @@ Event::Event(Wait wait) {
 }
 
 Event::~Event() {
-    driver().cuEventDestroy_v2.raw(event_);
+    loaded_driver().cuEventDestroy_v2.raw(event_);
 }
 
 std::chrono::nanoseconds Event::wait_since(const Event& start) const {
@@ -60,8 +60,8 @@ Stream::Stream() {
 }
 
 Stream::~Stream() {
-    driver().cuStreamSynchronize.raw(stream_);
-    driver().cuStreamDestroy_v2.raw(stream_);
+    loaded_driver().cuStreamSynchronize.raw(stream_);
+    loaded_driver().cuStreamDestroy_v2.raw(stream_);
 }
 
 void Stream::upload(CUdeviceptr to, std::span<const std::uint8_t> from) const {

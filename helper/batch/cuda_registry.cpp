@@ -90,7 +90,7 @@ void Registry::drop(Ranges::iterator range) noexcept {
         return;
     const ContextKeeper keeper;
     range->device->bind_for_release();
-    driver().cuMemHostUnregister.raw(start_of(range->memory));
+    loaded_driver().cuMemHostUnregister.raw(start_of(range->memory));
     ranges_.erase(range);
 }
 

@@ -207,6 +207,7 @@ TEST_F(ManyDevices, EightWorkAtOnce) {
         device.start(algorithm, 24);
         device.set("trueno/deadline_ms", 60'000);
     }
+    workers.reserve(devices.size());
     for (Device& device : devices)
         workers.push_back(std::async(std::launch::async, [&device] {
             std::string damage;
