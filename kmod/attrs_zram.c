@@ -49,7 +49,8 @@ static ssize_t reset_store(struct device *d, struct device_attribute *attr, cons
 static DEVICE_ATTR_WO(reset);
 
 static ssize_t change_settings(struct device *d, struct device_attribute *attr, const char *buf,
-			       size_t len, typeof(tz_settings_set_primary) *change)
+			       size_t len,
+			       int (*change)(struct tz_settings *, const char *, bool, char *))
 {
 	struct tz_device *dev = tz_device_of(d);
 	char error[TZ_ERROR_LEN];

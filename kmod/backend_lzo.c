@@ -15,8 +15,8 @@ static void destroy_ctx(struct zcomp_ctx *ctx)
 	kvfree_sensitive(ctx->context, LZO1X_MEM_COMPRESS);
 }
 
-static int compress_with(typeof(lzo1x_1_compress) *compress, struct zcomp_ctx *ctx,
-			 struct zcomp_req *req)
+static int compress_with(int (*compress)(const u8 *, size_t, u8 *, size_t *, void *),
+			 struct zcomp_ctx *ctx, struct zcomp_req *req)
 {
 	/* The library does not look at the room. */
 	if (req->dst_len < lzo1x_worst_compress(req->src_len))

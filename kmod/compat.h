@@ -105,11 +105,13 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #endif
 
 /* Before 6.10. */
-#if defined(CONFIG_ARM64) && __has_include(<asm/fpu.h>)
+#ifdef CONFIG_ARM64
+#if __has_include(<asm/fpu.h>)
 #include <asm/fpu.h>
-#elif defined(CONFIG_ARM64)
+#else
 #define kernel_fpu_begin	kernel_neon_begin
 #define kernel_fpu_end		kernel_neon_end
+#endif
 #endif
 
 /* The libraries */

@@ -14,8 +14,7 @@ ifneq ($(filter-out $(probes),$(TRUENO_WITHOUT)),)
 $(error TRUENO_WITHOUT: there is no probe $(filter-out $(probes),$(TRUENO_WITHOUT)))
 endif
 
-try-probe = $(CC) $(filter-out $(compat-flag),$(c_flags)) -DPROBE_$* -DHAVE=$(1) \
-	    -c -o $(@:.h=.o) $< 2>>$(@:.h=.log)
+try-probe = $(CC) $(c_flags) -DPROBE_$* -DHAVE=$(1) -c -o $(@:.h=.o) $< 2>>$(@:.h=.log)
 
 quiet_cmd_probe = PROBE   $*
       cmd_probe = : $(KERNELRELEASE) >$(@:.h=.log); \

@@ -29,7 +29,7 @@ struct run {
 	unsigned long *blocks;
 	unsigned int capacity;
 	unsigned int count;
-	struct transfer transfers[];
+	struct transfer *transfers;
 };
 
 void tz_writeback_policy_init(struct tz_writeback_policy *policy)
@@ -60,18 +60,20 @@ static void free_run(struct run *run)
 		__free_page(run->transfers[i].page);
 	}
 	kfree(run->blocks);
-	kvfree(run);
+	kvfree(run->transfers);
+	kfree(run);
 }
 
 /* Memory is likely to be short, so the batch may be smaller than was asked for. */
 static struct run *alloc_run(unsigned int capacity)
 {
-	struct run *run = kvzalloc(struct_size(run, transfers, capacity), GFP_KERNEL);
+	struct run *run = kzalloc(sizeof(*run), GFP_KERNEL);
 
 	if (!run)
 		return NULL;
 	run->blocks = kmalloc_array(capacity, sizeof(*run->blocks), GFP_KERNEL);
-	while (run->blocks && run->capacity < capacity) {
+	run->transfers = kvcalloc(capacity, sizeof(*run->transfers), GFP_KERNEL);
+	while (run->blocks && run->transfers && run->capacity < capacity) {
 		gfp_t effort = run->capacity ? __GFP_NORETRY | __GFP_NOWARN : 0;
 		struct page *page = alloc_page(GFP_KERNEL | effort);
 
