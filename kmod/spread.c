@@ -2,6 +2,7 @@
 #include <linux/cpumask.h>
 #include <linux/minmax.h>
 #include <linux/sched/stat.h>
+#include <linux/topology.h>
 #include <linux/workqueue.h>
 
 #include "spread.h"
@@ -60,18 +61,36 @@ static void worker_work(struct work_struct *work)
 		;
 }
 
+/*
+ * Returns how many it started: at most one for each other CPU of this node. Naming a CPU is only a
+ * hint, without which the scheduler would look no further than those that share our cache.
+ */
+static unsigned int start_workers(struct run *run, struct worker *workers, unsigned int wanted)
+{
+	unsigned int here = raw_smp_processor_id();
+	unsigned int cpu, count = 0;
+
+	for_each_cpu_wrap(cpu, cpumask_of_node(cpu_to_node(here)), here) {
+		if (cpu == here)
+			continue;
+		workers[count].run = run;
+		INIT_WORK_ONSTACK(&workers[count].work, worker_work);
+		queue_work_on(cpu, workqueue, &workers[count].work);
+		if (++count == wanted)
+			break;
+	}
+	return count;
+}
+
 int tz_spread(unsigned int pages, int (*work)(void *arg, unsigned int first, unsigned int count),
 	      void *arg)
 {
-	unsigned int count = min3(pages / TZ_SPREAD_MIN_PAGES, num_online_cpus() - 1, MAX_WORKERS);
+	unsigned int count = min(pages / TZ_SPREAD_MIN_PAGES, MAX_WORKERS);
 	struct run run = { .work = work, .arg = arg, .pages = pages };
 	struct worker workers[MAX_WORKERS];
 
-	for (unsigned int i = 0; i < count; i++) {
-		workers[i].run = &run;
-		INIT_WORK_ONSTACK(&workers[i].work, worker_work);
-		queue_work(workqueue, &workers[i].work);
-	}
+	if (count)
+		count = start_workers(&run, workers, count);
 	while (do_piece(&run))
 		;
 	for (unsigned int i = 0; i < count; i++) {
