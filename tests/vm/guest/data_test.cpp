@@ -2,7 +2,6 @@
 // Every byte comes back, and is counted, with each backend and each instruction set.
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/swap.h>
@@ -261,11 +260,7 @@ TEST_P(Data, SwapGetsItsPagesBackAndFreesItsSlots) {
         const Mapping memory(count * page_bytes, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         std::memcpy(memory.bytes().data(), pages.data(), count * page_bytes);
-        wait_until("the pages are swapped out", [&] {
-            check(error_of(::madvise(memory.bytes().data(), count * page_bytes, MADV_PAGEOUT)),
-                  "page out");
-            return proc_number("/proc/self/status", "VmSwap") == count * page_bytes / 1024;
-        });
+        page_out(memory.bytes());
         EXPECT_GE(swapped(), count);
         EXPECT_EQ(std::memcmp(memory.bytes().data(), pages.data(), count / 3 * page_bytes), 0);
     }
@@ -336,9 +331,7 @@ TEST_P(Data, ACpuComesAndGoesUnderIo) {
         set_file(online, state);
     }
     std::async(std::launch::async, [&] {
-        cpu_set_t only{};
-        CPU_SET(1, &only);
-        check(error_of(::sched_setaffinity(0, sizeof(only), &only)), "move to CPU 1");
+        move_to_cpu(1);
         disk.write(Churn::pages, real_pages(8));
         EXPECT_EQ(churn.finish(), "");
         device_.flush();

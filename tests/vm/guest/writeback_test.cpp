@@ -255,10 +255,7 @@ TEST_P(Writeback, SwapGetsItsPagesBackFromTheBackingDevice) {
                          -1, 0);
     std::uint8_t* bytes = memory.bytes().data();
     std::memcpy(bytes, pages.data(), count * page_bytes);
-    wait_until("the pages are swapped out", [&] {
-        check(error_of(::madvise(bytes, count * page_bytes, MADV_PAGEOUT)), "page out");
-        return proc_number("/proc/self/status", "VmSwap") == count * page_bytes / 1024;
-    });
+    page_out(memory.bytes());
     ASSERT_EQ(write_back_all(device_), 0);
     ASSERT_EQ(device_.mm_stat().mem_used_total, 0);
 

@@ -3,12 +3,15 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <future>
 #include <memory>
 #include <system_error>
 #include <thread>
@@ -97,6 +100,26 @@ std::uint64_t proc_number(const std::string& path, const std::string& key) {
         if (line.starts_with(key + ":"))
             return std::stoull(line.substr(key.size() + 1));
     throw std::runtime_error(path + " has no " + key);
+}
+
+void move_to_cpu(long cpu) {
+    cpu_set_t only{};
+    CPU_SET(cpu, &only);
+    check(error_of(::sched_setaffinity(0, sizeof(only), &only)), "move to another CPU");
+}
+
+// A new page waits in a list of the CPU that touched it, where madvise() on another cannot see it.
+void page_out(std::span<std::uint8_t> memory) {
+    const auto ask_each_cpu = [&] {
+        for (long cpu = 0; cpu < ::sysconf(_SC_NPROCESSORS_ONLN); ++cpu) {
+            move_to_cpu(cpu);
+            check(error_of(::madvise(memory.data(), memory.size(), MADV_PAGEOUT)), "page out");
+        }
+    };
+    wait_until("the pages are swapped out", [&] {
+        std::async(std::launch::async, ask_each_cpu).get();
+        return proc_number("/proc/self/status", "VmSwap") == memory.size() / 1024;
+    });
 }
 
 unsigned repeats(unsigned usual) {

@@ -46,6 +46,12 @@ std::uint64_t proc_number(const std::string& path, const std::string& key);
 /// Polls `condition`, and throws if it stays false for far longer than any slow host needs.
 void wait_until(const std::string& what, const std::function<bool()>& condition);
 
+/// Keeps the calling thread on one CPU.
+void move_to_cpu(long cpu);
+
+/// Sends `memory` to swap, which must hold nothing else of this process.
+void page_out(std::span<std::uint8_t> memory);
+
 /// How often to repeat a race: `usual` times $TRUENO_REPEAT, if that is set.
 unsigned repeats(unsigned usual);
 
