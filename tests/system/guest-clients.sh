@@ -6,6 +6,8 @@
 retire_generator() {
 	systemctl stop dev-zram0.swap systemd-zram-setup@zram0
 	mv /etc/systemd/zram-generator.conf /test
+	# An empty file hides the package's own, which sets up zram0 too.
+	: >/etc/systemd/zram-generator.conf
 	systemctl daemon-reload
 }
 
@@ -85,12 +87,15 @@ zramctl_sets_up_and_lists_a_device() {
 }
 
 # udev opens each new device for a moment, which must not fail the setup. A newer one also opens a
-# device that has just got its size, and then a reset has to be refused, as by stock zram.
+# device that has just got its size, and then a reset has to be refused, as by stock zram. Even
+# then zramctl asks for the device's removal, which may succeed.
 zramctl_copes_with_udev_in_rounds() {
 	local round device
 	for ((round = 0; round < $1; round++)); do
 		device=$(zramctl -f -s 64M)
-		zramctl -r "$device" || { udevadm settle && zramctl -r "$device"; }
+		zramctl -r "$device" && continue
+		udevadm settle
+		[ ! -e "$device" ] || zramctl -r "$device"
 	done
 	udevadm settle --timeout 600
 	is "$(zramctl)" ''
