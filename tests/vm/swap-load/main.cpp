@@ -10,8 +10,9 @@
 #include <cstring>
 #include <fstream>
 #include <memory>
-#include <system_error>
+#include <stdexcept>
 
+#include "daemon/errno_error.hpp"
 #include "support/corpus.hpp"
 #include "support/page.hpp"
 
@@ -22,10 +23,6 @@ using trueno::test::page_bytes;
 constexpr std::size_t pages_per_set = 256;
 constexpr std::size_t pages_between_polls = 1024;
 constexpr std::size_t huge_page_bytes = 2 << 20;
-
-[[noreturn]] void fail(const char* what) {
-    throw std::system_error(errno, std::generic_category(), what);
-}
 
 // A spread of pages from each set. It is locked, so that what is expected never goes through swap.
 std::vector<std::uint8_t> read_samples() {
@@ -45,7 +42,7 @@ std::vector<std::uint8_t> read_samples() {
     if (samples.empty())
         throw std::runtime_error("the corpus is empty");
     if (mlock(samples.data(), samples.size()) != 0)
-        fail("mlock");
+        trueno::throw_errno("mlock");
     return samples;
 }
 
