@@ -29,6 +29,8 @@ static void log_event(const struct tz_event *event)
 		pr_notice_ratelimited("zram%u: rejected %u results of the helper; no data was lost\n",
 				      event->device, event->pages);
 		break;
+	default:
+		break;
 	}
 }
 

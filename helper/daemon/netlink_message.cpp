@@ -155,6 +155,8 @@ std::string describe(const Event& event) {
         return fmt::format("resumed pid={}", event.pid);
     case TRUENO_EVENT_RESULT_REJECTED:
         return fmt::format("rejected device=zram{} pages={}", event.device, event.rejected_pages);
+    default:
+        break;
     }
     return "unknown";
 }

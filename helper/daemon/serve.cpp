@@ -45,8 +45,7 @@ private:
                                            "itself: suspect the engine or its hardware",
                                            event.device, event.rejected_pages));
             break;
-        case TRUENO_EVENT_HELPER_ATTACHED:
-        case TRUENO_EVENT_HELPER_DETACHED:
+        default:
             break;
         }
     }

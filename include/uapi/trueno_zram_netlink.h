@@ -21,7 +21,8 @@ enum trueno_nl_command {
 	TRUENO_CMD_GET_HELPER = 1,
 	/*
 	 * Dump, with a reply per device: DEVICE, ALGORITHM, SIMD, STAGED_PAGES,
-	 * HELPER_PAGES, FALLBACK_PAGES and REJECTED_PAGES.
+	 * HELPER_PAGES, FALLBACK_PAGES, REJECTED_PAGES, PRESSURE, USED_BYTES and
+	 * LIMIT_BYTES. To miss no pressure, join the group first and then ask.
 	 */
 	TRUENO_CMD_GET_DEVICE = 2,
 	/* Multicast: EVENT, and what enum trueno_nl_event lists. May be dropped. */
@@ -46,6 +47,9 @@ enum trueno_nl_attribute {
 	TRUENO_ATTR_HELPER_PAGES = 14,	 /* u64 */
 	TRUENO_ATTR_FALLBACK_PAGES = 15, /* u64 */
 	TRUENO_ATTR_REJECTED_PAGES = 16, /* u64; in an event, of that one batch */
+	TRUENO_ATTR_PRESSURE = 17,	 /* u32, the enum trueno_pressure bits that hold */
+	TRUENO_ATTR_USED_BYTES = 18,	 /* u64, mem_used_total of mm_stat */
+	TRUENO_ATTR_LIMIT_BYTES = 19,	 /* u64, mem_limit, or 0 for none */
 
 	__TRUENO_ATTR_COUNT,
 	TRUENO_ATTR_MAX = __TRUENO_ATTR_COUNT - 1
@@ -57,12 +61,35 @@ enum trueno_helper_state {
 	TRUENO_HELPER_STALLED = 2,	/* it owes an answer that is overdue */
 };
 
+/*
+ * Each begins at once, and lasts for a second at least unless the device is reset
+ * or removed, which ends them all.
+ */
+enum trueno_pressure {
+	/* From 90% of mem_limit, until under 80%. Always set with AT_LIMIT. */
+	TRUENO_PRESSURE_NEAR_LIMIT = 1 << 0,
+	/* From reaching it or refusing a write for it, until under 95% with no refusal. */
+	TRUENO_PRESSURE_AT_LIMIT = 1 << 1,
+	/* Writers find no free batch, and so compress their pages themselves. */
+	TRUENO_PRESSURE_STAGING_FULL = 1 << 2,
+};
+
 enum trueno_nl_event {
 	TRUENO_EVENT_HELPER_ATTACHED = 1,	/* PID */
 	TRUENO_EVENT_HELPER_DETACHED = 2,	/* PID */
 	TRUENO_EVENT_HELPER_STALLED = 3,	/* PID */
 	TRUENO_EVENT_HELPER_RESUMED = 4,	/* PID */
 	TRUENO_EVENT_RESULT_REJECTED = 5,	/* DEVICE, REJECTED_PAGES */
+	/*
+	 * The rest have DEVICE, USED_BYTES, LIMIT_BYTES, STAGED_PAGES, and PRESSURE
+	 * as the event leaves it.
+	 */
+	TRUENO_EVENT_NEAR_LIMIT = 6,
+	TRUENO_EVENT_NEAR_LIMIT_ENDED = 7,
+	TRUENO_EVENT_AT_LIMIT = 8,
+	TRUENO_EVENT_AT_LIMIT_ENDED = 9,
+	TRUENO_EVENT_STAGING_FULL = 10,
+	TRUENO_EVENT_STAGING_FULL_ENDED = 11,
 };
 
 #endif /* _UAPI_TRUENO_ZRAM_NETLINK_H */
