@@ -9,9 +9,8 @@
 #include "support/page.hpp"
 
 namespace trueno::test {
-namespace {
 
-PageSet read_set(const std::filesystem::path& path) {
+PageSet read_page_set(const std::filesystem::path& path) {
     const auto size = std::filesystem::file_size(path);
     if (size == 0 || size % page_bytes != 0)
         throw std::runtime_error(path.string() + " does not hold whole 4 KiB pages");
@@ -22,14 +21,12 @@ PageSet read_set(const std::filesystem::path& path) {
     return set;
 }
 
-} // namespace
-
 std::vector<PageSet> read_page_sets(const std::filesystem::path& folder) {
     std::vector<PageSet> sets;
     std::error_code missing;
     for (const auto& entry : std::filesystem::directory_iterator(folder, missing))
         if (entry.path().extension() == ".pages")
-            sets.push_back(read_set(entry.path()));
+            sets.push_back(read_page_set(entry.path()));
     if (sets.empty())
         throw std::runtime_error("no *.pages files in " + folder.string() +
                                  ": scripts/capture-pages writes them");

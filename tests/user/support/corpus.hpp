@@ -16,8 +16,10 @@ struct PageSet {
     std::vector<std::uint8_t> bytes;
 };
 
-/// The files *.pages in `folder`, by name. Throws std::runtime_error if there are none, or if one
-/// is unreadable, empty or ends within a page.
+/// Throws std::runtime_error if the file is unreadable, empty or ends within a page.
+PageSet read_page_set(const std::filesystem::path& path);
+
+/// The files *.pages in `folder`, by name. Also throws if there are none.
 std::vector<PageSet> read_page_sets(const std::filesystem::path& folder);
 
 /// One page from each set in turn, for as long as it has any.
