@@ -239,7 +239,8 @@ std::string output_of(const Strings& command, const Strings& settings = {}) {
 TEST(Compressor, HasNoRaceAmongManyCallers) {
     // GCC 12's sanitizer cannot start under the wide address randomisation of newer kernels. Some
     // containers forbid turning that off.
-    Strings command{TRUENO_CROWD};
+    const char* callers = std::getenv("TRUENO_CALLERS"); // each takes the sanitizer 3 MB
+    Strings command{TRUENO_CROWD, callers != nullptr ? callers : "200"};
     if (run_emulated({"setarch", "-R", "true"}).status == 0)
         command.insert(command.begin(), {"setarch", "-R"});
     const TemporaryFolder small_corpus;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Many callers share one Compressor while its GPUs fail. It is built with ThreadSanitizer.
+// crowd CALLERS
+// That many threads share one Compressor while its GPUs fail. It is built with ThreadSanitizer.
 #include <iostream>
 #include <latch>
 
@@ -8,8 +9,6 @@
 
 namespace trueno::test {
 namespace {
-
-constexpr unsigned callers = 200;
 
 bool call(zram::Compressor& compressor, unsigned number) {
     const zram::Settings settings{static_cast<zram::Codec>(number % 3),
@@ -21,7 +20,7 @@ bool call(zram::Compressor& compressor, unsigned number) {
     return trip.is_whole() && compressor.gpus().size() == 3;
 }
 
-bool crowd_is_served() {
+bool crowd_is_served(unsigned callers) {
     const SimulatedGpus gpus{simulated_gpu({5000, 500}), simulated_gpu({5000, 900}),
                              simulated_gpu({9000, 700})};
     gpus[0]->jobs_until_failure = 5;
@@ -45,9 +44,10 @@ bool crowd_is_served() {
 } // namespace
 } // namespace trueno::test
 
-int main() {
+int main(int argc, char** argv) {
     try {
-        std::cout << (trueno::test::crowd_is_served() ? "whole\n" : "damaged\n");
+        const unsigned callers = std::stoul(argc == 2 ? argv[1] : "");
+        std::cout << (trueno::test::crowd_is_served(callers) ? "whole\n" : "damaged\n");
     } catch (const std::exception& error) {
         std::cout << error.what() << '\n';
     }
