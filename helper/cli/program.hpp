@@ -8,7 +8,7 @@
 
 namespace trueno::cli {
 
-/// Returns the exit status: 0, 1 for a failure, or 2 for a bad command line.
+/// Returns the exit status, an Exit of common/failure.hpp.
 int run(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err);
 
 } // namespace trueno::cli

@@ -1,20 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
-pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET GLOBAL libnl-genl-3.0)
 
 add_library(trueno_ring STATIC ring.cpp ring_error.cpp)
 target_link_libraries(trueno_ring PRIVATE fmt::fmt)
 
-add_library(trueno_netlink STATIC netlink.cpp netlink_message.cpp)
-target_link_libraries(trueno_netlink PRIVATE fmt::fmt PkgConfig::LIBNL)
-
 # The parts of the helper that need no real ring.
 add_library(trueno_daemon STATIC
-  duration.cpp event_loop.cpp exit_code.cpp log.cpp options.cpp process.cpp ring_engine.cpp
+  event_loop.cpp exit_code.cpp log.cpp options.cpp process.cpp ring_engine.cpp
   serve.cpp sweep.cpp sweep_policy.cpp sweeper.cpp workers.cpp)
 target_link_libraries(trueno_daemon
-  PUBLIC trueno_library trueno_ring trueno_netlink Threads::Threads
+  PUBLIC trueno_common trueno_library trueno_ring trueno_netlink Threads::Threads
   PRIVATE Boost::headers CLI11::CLI11 fmt::fmt)
 # The command line is parsed once, and optimising CLI11 takes longer than all the rest.
 set_source_files_properties(options.cpp PROPERTIES

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <trueno_zram/batch.hpp>
 
-#include "daemon/netlink.hpp"
+#include "common/netlink.hpp"
 #include "daemon/options.hpp"
 #include "daemon/ring_error.hpp"
 

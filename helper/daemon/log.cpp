@@ -13,7 +13,7 @@
 
 #include <fmt/core.h>
 
-#include "daemon/printable.hpp"
+#include "common/printable.hpp"
 
 namespace trueno {
 

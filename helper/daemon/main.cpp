@@ -6,10 +6,10 @@
 #include <cerrno>
 #include <system_error>
 
+#include "common/netlink.hpp"
 #include "daemon/daemon.hpp"
 #include "daemon/exit_code.hpp"
 #include "daemon/log.hpp"
-#include "daemon/netlink.hpp"
 #include "daemon/process.hpp"
 
 namespace trueno {

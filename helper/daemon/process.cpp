@@ -22,9 +22,9 @@
 
 #include <fmt/core.h>
 
-#include "daemon/errno_error.hpp"
+#include "common/errno_error.hpp"
+#include "common/unique_fd.hpp"
 #include "daemon/log.hpp"
-#include "daemon/unique_fd.hpp"
 
 namespace trueno {
 namespace {

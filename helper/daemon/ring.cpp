@@ -11,7 +11,7 @@
 
 #include <fmt/core.h>
 
-#include "daemon/printable.hpp"
+#include "common/printable.hpp"
 
 namespace trueno {
 namespace {

@@ -11,8 +11,8 @@
 #include <string_view>
 
 #include "batch/engine.hpp"
+#include "common/unique_fd.hpp"
 #include "daemon/ring_error.hpp"
-#include "daemon/unique_fd.hpp"
 #include "trueno_zram_ring.h"
 
 namespace trueno {

@@ -5,9 +5,9 @@
 #include <chrono>
 #include <memory>
 
+#include "common/netlink.hpp"
 #include "daemon/event_loop.hpp"
 #include "daemon/log.hpp"
-#include "daemon/netlink.hpp"
 #include "daemon/workers.hpp"
 
 namespace trueno {

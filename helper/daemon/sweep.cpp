@@ -10,7 +10,7 @@
 
 #include <fmt/core.h>
 
-#include "daemon/unique_fd.hpp"
+#include "common/unique_fd.hpp"
 #include "library/read_whole.hpp"
 
 namespace trueno {

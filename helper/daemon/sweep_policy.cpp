@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "daemon/printable.hpp"
+#include "common/printable.hpp"
 #include "library/read_whole.hpp"
 
 namespace trueno {

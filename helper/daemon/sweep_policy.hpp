@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "daemon/duration.hpp"
+#include "common/duration.hpp"
 
 namespace trueno {
 

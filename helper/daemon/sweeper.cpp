@@ -12,9 +12,9 @@
 
 #include <fmt/core.h>
 
-#include "daemon/errno_error.hpp"
+#include "common/errno_error.hpp"
+#include "common/unique_fd.hpp"
 #include "daemon/sweep.hpp"
-#include "daemon/unique_fd.hpp"
 #include "library/signal_block.hpp"
 
 namespace trueno {

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/unique_fd.hpp"
+#include "common/unique_fd.hpp"
 #include "ptx-tool/errors.hpp"
 
 namespace trueno::ptx::tool {

@@ -11,7 +11,7 @@
 #include <span>
 #include <type_traits>
 
-#include "daemon/errno_error.hpp"
+#include "common/errno_error.hpp"
 
 namespace trueno::ublk {
 namespace {

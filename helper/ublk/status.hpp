@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/unique_fd.hpp"
+#include "common/unique_fd.hpp"
 
 namespace trueno::ublk {
 

@@ -12,8 +12,8 @@
 #include <lz4.h>
 #include <nlohmann/json.hpp>
 
+#include "bench/report.hpp"
 #include "cli/program.hpp"
-#include "cli/report.hpp"
 #include "cpu_user.h"
 #include "gpu/emulated.hpp"
 #include "library/simulated.hpp"
@@ -170,7 +170,7 @@ TEST_F(Bench, RefusesBadInputAndPrintsNoResults) {
     write("ragged", real_pages().first(4097));
     write("zeros", Page{});
     write("huge", {});
-    fs::resize_file("huge", cli::max_pages * page_bytes);
+    fs::resize_file("huge", bench::max_pages * page_bytes);
     ASSERT_EQ(mkfifo("pipe", 0600), 0);
     for (const auto& [argument, status, message] :
          std::vector<std::tuple<const char*, int, const char*>>{
@@ -250,42 +250,45 @@ TEST_F(Bench, GivesAnEmulatedGpuASizeAndNoSpeed) {
 TEST_F(Bench, FindsTheBreakEvenOfASimulatedGpu) {
     fs::resize_file("real", 0);
     write("real", corpus().first(200 * page_bytes));
-    const cli::PageFile file = cli::read_page_files({"real"}, 0).front();
-    const cli::Identity fastest = cli::choose_contenders({{"lz4"}, {}, 0}).back()->identity();
+    const bench::PageFile file = bench::read_page_files({"real"}, 0).front();
+    const bench::Identity fastest = bench::choose_contenders({{"lz4"}, {}, 0}).back()->identity();
     // One thread takes 4096 ns a page, so the GPU is ahead from 27 pages.
-    cli::BatchBench batches({}, [](const zram::Options&) {
+    bench::BatchBench batches({}, [](const zram::Options&) {
         return simulate(4096, 1, {simulated_gpu({81'920, 1024})});
     });
     const auto figures = batches.measure(file, "lz4", fastest.simd, 0, 1);
     ASSERT_TRUE(figures);
 
-    cli::Report report{"", {1, false}, 0, {}, batches.describe_gpus()};
-    report.files.push_back(
-        {"real", 1, 0, {{fastest, 1, 0, {{1}, {1}}, {}}}, {figures.value_or(cli::BatchFigures{})}});
-    const Json gpu = Json::parse(cli::as_json(report)).at(0).at("gpu");
+    bench::Report report{"", {1, false}, 0, {}, batches.describe_gpus()};
+    report.files.push_back({"real",
+                            1,
+                            0,
+                            {{fastest, 1, 0, {{1}, {1}}, {}}},
+                            {figures.value_or(bench::BatchFigures{})}});
+    const Json gpu = Json::parse(bench::as_json(report)).at(0).at("gpu");
     const double page_ns = 1024 + 81'920.0 / static_cast<double>(file.pages.size());
     EXPECT_EQ(gpu.at("break_even_pages").at("one_thread"), 32);
     EXPECT_NEAR(gpu.at("compress_gb_per_s"), 4096 / page_ns, 0.01);
     EXPECT_NEAR(gpu.at("upload_ns"), page_ns / 2, 1);
     EXPECT_NEAR(gpu.at("download_ns"), page_ns / 8, 1);
-    EXPECT_THAT(cli::as_text(report),
+    EXPECT_THAT(bench::as_text(report),
                 ContainsRegex("\n +16 +1.00 +1.00 +0.67\n.*break-even: 32 pages against one"));
 
-    const std::vector<cli::SizeStep> fluke{{1, 9, 9, 1}, {2, 9, 2, 3}};
-    EXPECT_EQ(cli::break_even(fluke, &cli::SizeStep::one_thread_ns), 1U);
-    EXPECT_EQ(cli::break_even(fluke, &cli::SizeStep::all_threads_ns), std::nullopt);
+    const std::vector<bench::SizeStep> fluke{{1, 9, 9, 1}, {2, 9, 2, 3}};
+    EXPECT_EQ(bench::break_even(fluke, &bench::SizeStep::one_thread_ns), 1U);
+    EXPECT_EQ(bench::break_even(fluke, &bench::SizeStep::all_threads_ns), std::nullopt);
 }
 
 TEST(Report, ShowsRatiosToLiblz4AndATotal) {
     const auto file = [](const char* name, std::size_t bytes, float time) {
-        return cli::FileReport{name,
-                               1,
-                               2,
-                               {{{"lz4", "avx2", "", 0}, bytes, 0, {{time}, {512}}, {}},
-                                {{"liblz4", "none", "", 1}, 2048, 0, {{4096}, {1024}}, {}}}};
+        return bench::FileReport{name,
+                                 1,
+                                 2,
+                                 {{{"lz4", "avx2", "", 0}, bytes, 0, {{time}, {512}}, {}},
+                                  {{"liblz4", "none", "", 1}, 2048, 0, {{4096}, {1024}}, {}}}};
     };
     const std::string text =
-        cli::as_text({"", {1, false}, 0, {file("a", 1024, 1024), file("b", 2048, 3072)}});
+        bench::as_text({"", {1, false}, 0, {file("a", 1024, 1024), file("b", 2048, 3072)}});
     EXPECT_THAT(text, ContainsRegex("avx2 +0.250 +0.500 +4.00 +4.00x +1024 +1024 +8.00 +2.00x"));
     EXPECT_THAT(text, ContainsRegex("Total of 2 files: 2 pages measured, 4 same-filled left out.*"
                                     "avx2 +0.375 +0.750 +2.00 +2.00x +1024 +3072"));
@@ -296,14 +299,14 @@ TEST(Report, TakesPercentilesByNearestRank) {
     std::vector<float> times;
     for (int time = 200; time > 0; --time)
         times.push_back(static_cast<float>(time));
-    const cli::Summary summary = cli::summarize(times);
+    const bench::Summary summary = bench::summarize(times);
     EXPECT_EQ(summary.mean, 100.5);
     EXPECT_EQ(summary.p50, 100);
     EXPECT_EQ(summary.p99, 198);
 }
 
 /// Compresses pages that are zero but for a number in their first two bytes.
-class Spy : public cli::Contender {
+class Spy : public bench::Contender {
 public:
     enum Flaw { none, refuses, leaves_a_byte };
     using Calls = std::vector<std::pair<const Spy*, int>>;
@@ -333,14 +336,14 @@ private:
 constexpr int spied_pages = 1100;
 
 Spy::Calls spy_on_measure(Spy::Flaw flaw) {
-    cli::PageFile file{"numbers", std::vector<cli::Page>(spied_pages)};
+    bench::PageFile file{"numbers", std::vector<bench::Page>(spied_pages)};
     for (int number = 0; number < spied_pages; ++number)
         std::memcpy(file.pages[number].data(), &number, 2);
     Spy::Calls calls;
-    cli::Contenders spies;
+    bench::Contenders spies;
     spies.push_back(std::make_unique<Spy>(calls, Spy::none));
     spies.push_back(std::make_unique<Spy>(calls, flaw));
-    EXPECT_EQ(cli::measure(file, spies, {2, true}, 0).at(1).bytes_out, 2U * spied_pages);
+    EXPECT_EQ(bench::measure(file, spies, {2, true}, 0).at(1).bytes_out, 2U * spied_pages);
     return calls;
 }
 

@@ -13,8 +13,8 @@
 
 #include <netlink/genl/genl.h>
 
-#include "daemon/netlink.hpp"
-#include "daemon/unique_fd.hpp"
+#include "common/netlink.hpp"
+#include "common/unique_fd.hpp"
 
 namespace trueno::test {
 

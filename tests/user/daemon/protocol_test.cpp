@@ -7,8 +7,8 @@
 #include <gtest/gtest.h>
 #include <trueno_zram/batch.hpp>
 
+#include "common/printable.hpp"
 #include "daemon/exit_code.hpp"
-#include "daemon/printable.hpp"
 #include "daemon/ring.hpp"
 #include "fake_netlink.hpp"
 #include "support/guarded_buffer.hpp"

@@ -12,7 +12,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "daemon/errno_error.hpp"
+#include "common/errno_error.hpp"
 #include "support/corpus.hpp"
 #include "support/page.hpp"
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "daemon/unique_fd.hpp"
+#include "common/unique_fd.hpp"
 #include "lib/pages.hpp"
 
 namespace trueno::guest {

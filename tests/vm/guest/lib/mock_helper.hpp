@@ -6,7 +6,7 @@
 #include <span>
 #include <thread>
 
-#include "daemon/unique_fd.hpp"
+#include "common/unique_fd.hpp"
 #include "lib/pages.hpp"
 #include "trueno_zram_ring.h"
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "daemon/unique_fd.hpp"
+#include "common/unique_fd.hpp"
 
 namespace trueno::guest {
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <utility>
 
-#include "cli/page_file.hpp"
+#include "bench/page_file.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 
 /// More than any contender asks for, so that none needs its slower path for a tight buffer.
 inline constexpr std::size_t block_room = 2 * page_size;
@@ -53,4 +53,4 @@ struct Choice {
 /// that this CPU does not run.
 Contenders choose_contenders(const Choice& choice);
 
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -3,9 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "cli/report.hpp"
+#include "bench/report.hpp"
+#include "common/text.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 namespace {
 
 using Series = std::vector<float>;
@@ -158,4 +159,4 @@ std::string as_text(const Report& report) {
     return text;
 }
 
-} // namespace trueno::cli
+} // namespace trueno::bench

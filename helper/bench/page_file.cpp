@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli/page_file.hpp"
+#include "bench/page_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,9 +11,9 @@
 
 #include <fmt/core.h>
 
-#include "daemon/unique_fd.hpp"
+#include "common/unique_fd.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 namespace {
 
 [[noreturn]] void refuse(const std::string& name, const std::string& reason) {
@@ -86,4 +86,4 @@ std::vector<PageFile> read_page_files(const std::vector<std::string>& names, std
     return files;
 }
 
-} // namespace trueno::cli
+} // namespace trueno::bench

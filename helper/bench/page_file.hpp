@@ -9,7 +9,7 @@
 
 #include "codec.h"
 
-namespace trueno::cli {
+namespace trueno::bench {
 
 inline constexpr std::size_t page_size = TZ_PAGE_SIZE;
 /// In one run, over all its files.
@@ -29,4 +29,4 @@ struct PageFile {
 /// before it reads anything. Throws std::runtime_error, which names the file.
 std::vector<PageFile> read_page_files(const std::vector<std::string>& names, std::size_t limit);
 
-} // namespace trueno::cli
+} // namespace trueno::bench

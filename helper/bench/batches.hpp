@@ -8,9 +8,9 @@
 
 #include <trueno_zram/batch.hpp>
 
-#include "cli/page_file.hpp"
+#include "bench/page_file.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 
 /// Nanoseconds on the clock for each page.
 struct Pace {
@@ -80,4 +80,4 @@ private:
     zram::Compressor whole_; ///< with all threads and GPUs
 };
 
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli/bench.hpp"
+#include "bench/bench.hpp"
 
 #include <fstream>
 #include <ostream>
 
 #include <fmt/core.h>
 
-#include "cli/report.hpp"
+#include "bench/report.hpp"
+#include "common/text.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 namespace {
 
 /// With fewer, a branch predictor can remember some of one pass in the next.
@@ -37,7 +38,7 @@ std::vector<BatchFigures> measure_batches(BatchBench& batches, const PageFile& f
 
 } // namespace
 
-void bench(const BenchOptions& options, std::ostream& out, std::ostream& err) {
+void run(const BenchOptions& options, std::ostream& out, std::ostream& err) {
     const Contenders contenders = choose_contenders(options.choice);
     const std::vector<PageFile> files = read_page_files(options.files, options.pages);
 
@@ -65,4 +66,4 @@ void bench(const BenchOptions& options, std::ostream& out, std::ostream& err) {
     out << (options.json ? as_json(report) : as_text(report));
 }
 
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -4,10 +4,10 @@
 
 #include <iosfwd>
 
-#include "cli/batches.hpp"
-#include "cli/measure.hpp"
+#include "bench/batches.hpp"
+#include "bench/measure.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 
 struct BenchOptions {
     std::vector<std::string> files;
@@ -21,6 +21,6 @@ struct BenchOptions {
 
 /// Writes nothing to `out` unless all goes well. Throws std::invalid_argument for a bad choice,
 /// and std::runtime_error for a bad file or a failed round trip.
-void bench(const BenchOptions& options, std::ostream& out, std::ostream& err);
+void run(const BenchOptions& options, std::ostream& out, std::ostream& err);
 
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli/batches.hpp"
+#include "bench/batches.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -8,7 +8,7 @@
 
 #include "batch/cpu_codec.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 namespace {
 
 using zram::Route;
@@ -236,4 +236,4 @@ std::optional<BatchFigures> BatchBench::measure(const PageFile& file, const std:
     return figures;
 }
 
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -3,14 +3,19 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 namespace trueno {
 
 /// Owns a file descriptor, or nothing if given a negative one.
 class UniqueFd {
 public:
     explicit UniqueFd(int fd) : fd_(fd) {}
-    UniqueFd(const UniqueFd&) = delete;
-    UniqueFd& operator=(const UniqueFd&) = delete;
+    UniqueFd(UniqueFd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+    UniqueFd& operator=(UniqueFd other) noexcept {
+        std::swap(fd_, other.fd_);
+        return *this;
+    }
     ~UniqueFd() {
         if (fd_ >= 0)
             ::close(fd_);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "daemon/duration.hpp"
+#include "common/duration.hpp"
 
 #include <algorithm>
 #include <array>

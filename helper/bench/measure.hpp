@@ -10,10 +10,10 @@
 //  - A page's time is the median over the repetitions, less the timer's own.
 #pragma once
 
-#include "cli/cache.hpp"
-#include "cli/contender.hpp"
+#include "bench/cache.hpp"
+#include "bench/contender.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 
 inline constexpr unsigned max_repetitions = 25;
 
@@ -52,4 +52,4 @@ double timer_overhead_ns();
 std::vector<Measurement> measure(const PageFile& file, const Contenders& contenders,
                                  const Method& method, double timer_ns);
 
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -2,10 +2,10 @@
 // The results of a benchmark, for people and for programs.
 #pragma once
 
-#include "cli/batches.hpp"
-#include "cli/measure.hpp"
+#include "bench/batches.hpp"
+#include "bench/measure.hpp"
 
-namespace trueno::cli {
+namespace trueno::bench {
 
 struct FileReport {
     std::string name;
@@ -29,7 +29,4 @@ std::string as_text(const Report& report);
 /// An array with an object for each file and contender.
 std::string as_json(const Report& report);
 
-/// `bytes` as UTF-8 that is safe on a terminal: U+FFFD for what is invalid or a control character.
-std::string displayable(const std::string& bytes);
-
-} // namespace trueno::cli
+} // namespace trueno::bench

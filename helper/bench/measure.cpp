@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli/measure.hpp"
+#include "bench/measure.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -10,7 +10,7 @@
 
 #include <fmt/core.h>
 
-namespace trueno::cli {
+namespace trueno::bench {
 namespace {
 
 /// Long enough that warming up a contender's code is a small part of a turn.
@@ -167,4 +167,4 @@ std::vector<Measurement> measure(const PageFile& file, const Contenders& contend
     return results;
 }
 
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -1,19 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <cmath>
 
-#include <nlohmann/json.hpp>
+#include "bench/report.hpp"
+#include "common/json.hpp"
 
-#include "cli/report.hpp"
-
-namespace trueno::cli {
+namespace trueno::bench {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-/// A file's name can hold any bytes.
-std::string dump(const Json& value) {
-    return value.dump(2, ' ', false, Json::error_handler_t::replace);
-}
 
 double rounded(double value, double scale) {
     return std::round(value * scale) / scale;
@@ -104,24 +96,7 @@ std::string as_json(const Report& report) {
                 if (figures.codec == result.identity.codec && figures.simd == result.identity.simd)
                     add_batches(row, figures);
         }
-    return dump(rows) + '\n';
+    return json_text(rows);
 }
 
-std::string displayable(const std::string& bytes) {
-    const auto valid = Json::parse(dump(bytes)).get<std::string>();
-    std::string text;
-    for (std::size_t at = 0; at < valid.size(); ++at) {
-        const auto byte = static_cast<unsigned char>(valid[at]);
-        // U+0080 to U+009F.
-        const bool two_byte_control =
-            byte == 0xc2 && static_cast<unsigned char>(valid[at + 1]) < 0xa0;
-        if (byte < ' ' || byte == 0x7f || two_byte_control)
-            text += "\uFFFD";
-        else
-            text += valid[at];
-        at += two_byte_control ? 1 : 0;
-    }
-    return text;
-}
-
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli/contender.hpp"
+#include "bench/contender.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -10,7 +10,7 @@
 
 #include "cpu_user.h"
 
-namespace trueno::cli {
+namespace trueno::bench {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -153,4 +153,4 @@ Contenders choose_contenders(const Choice& choice) {
     return all;
 }
 
-} // namespace trueno::cli
+} // namespace trueno::bench

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-namespace trueno::cli {
+namespace trueno::bench {
 
 inline constexpr std::size_t cache_line = 64;
 
@@ -34,4 +34,4 @@ inline void evict([[maybe_unused]] std::span<const std::uint8_t> bytes) {
 #endif
 }
 
-} // namespace trueno::cli
+} // namespace trueno::bench

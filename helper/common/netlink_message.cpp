@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "daemon/netlink_message.hpp"
+#include "common/netlink_message.hpp"
 
 #include <array>
 #include <cstddef>
@@ -9,7 +9,7 @@
 #include <netlink/genl/genl.h>
 #include <netlink/msg.h>
 
-#include "daemon/printable.hpp"
+#include "common/printable.hpp"
 
 namespace trueno {
 namespace {

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// How trueno-zram fails. Documentation/cli.md promises these numbers: never renumber them.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace trueno {
+
+/// Those that trueno-zramd has too are the same there.
+enum class Exit {
+    ok = 0,
+    failure = 1,
+    usage = 2,
+    no_driver = 3, ///< the module that it takes is not loaded, and cannot be
+    not_found = 4, ///< no such device, process or file
+    permission = 5,
+    unsupported = 6, ///< not with this driver, kernel or machine
+    problems = 7,    ///< a check ran, and found something wrong
+    busy = 8,
+};
+
+/// what() is the cause. Neither text has a capital or a full stop, and both may hold any bytes.
+class Failure : public std::runtime_error {
+public:
+    Failure(Exit status, const std::string& cause, std::string cure = {})
+        : std::runtime_error(cause), status_(status), cure_(std::move(cure)) {}
+
+    [[nodiscard]] Exit status() const { return status_; }
+    [[nodiscard]] const std::string& cure() const { return cure_; }
+
+private:
+    Exit status_;
+    std::string cure_;
+};
+
+/// "`action`: No such file or directory", with the status that suits `error`. Without a `cure`, a
+/// lack of permission gets the usual one.
+Failure errno_failure(int error, const std::string& action, std::string cure = {});
+
+} // namespace trueno

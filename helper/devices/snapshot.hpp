@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// A compressed RAM disk at one moment, whichever driver it has. What a driver does not tell is
+// empty. None of this needs privilege.
+#pragma once
+
+#include <map>
+
+#include "devices/uses.hpp"
+
+namespace trueno::devices {
+
+enum class Driver { trueno, stock, ublk };
+
+/// "trueno_zram", "zram" or "ublk".
+const char* name_of(Driver driver);
+
+using Count = std::optional<std::uint64_t>;
+
+/// The columns of mm_stat.
+struct Memory {
+    std::uint64_t data_bytes = 0; ///< before compression, with same-filled and staged pages
+    std::uint64_t compressed_bytes = 0;
+    std::uint64_t used_bytes = 0;  ///< with the allocator's waste
+    std::uint64_t limit_bytes = 0; ///< 0 for no limit
+    std::uint64_t peak_bytes = 0;
+    std::uint64_t same_pages = 0;
+    Count compacted_pages;
+    Count huge_pages;
+};
+
+/// One direction of the block layer's stat file.
+struct Traffic {
+    std::uint64_t requests = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t milliseconds = 0;
+    Count failures;
+};
+
+struct Backing {
+    std::string path;
+    std::uint64_t stored_bytes = 0;
+    std::uint64_t read_bytes = 0;
+    std::uint64_t written_bytes = 0;
+};
+
+struct Snapshot {
+    std::string name; ///< "zram0", "ublkb0"
+    Driver driver = Driver::stock;
+    std::uint64_t disk_bytes = 0;         ///< 0 until it is set up
+    std::string algorithm;                ///< the whole string
+    std::vector<std::string> algorithms;  ///< the names that it offers
+    std::vector<std::string> secondaries; ///< for recompression
+    Count streams;
+    Memory memory;
+    Traffic reads;
+    Traffic writes;
+    std::optional<Backing> backing;
+    Uses uses;
+
+    // The files under trueno/.
+    std::string simd;
+    std::string backend;
+    std::string helper;
+    std::map<std::string, std::uint64_t> numbers; ///< every one that holds a number, by its name
+
+    [[nodiscard]] std::string path() const { return "/dev/" + name; }
+    [[nodiscard]] bool set_up() const { return disk_bytes != 0; }
+    [[nodiscard]] Count number(const std::string& file) const;
+};
+
+/// The driver behind /dev/zramN, if one is loaded or built in.
+std::optional<Driver> zram_driver(const Root& root);
+
+/// Nothing if there is no such device, or it is no compressed RAM disk.
+std::optional<Snapshot> read_device(const Root& root, const std::string& name);
+
+/// Every device, set up or not: zram's and then ublk's, each in the order of their numbers.
+std::vector<Snapshot> read_devices(const Root& root);
+
+} // namespace trueno::devices
