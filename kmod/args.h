@@ -1,18 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The "key=value key=value" that several sysfs files take, and how bad input is explained. */
+/* The "key=value key=value" that several sysfs files take. */
 #ifndef TZ_ARGS_H
 #define TZ_ARGS_H
 
 #include <linux/types.h>
 
-/* An @error parameter has this much room, and gets one line when its function fails. */
-#define TZ_ERROR_LEN 192
-
-/* Explains that the user's @word is @cause, and returns -EINVAL. */
-int tz_refuse(char *error, const char *word, const char *cause);
-
-/* Returns @err, the result of parsing @word as a number, and explains it unless it is 0. */
-int tz_refuse_number(char *error, const char *word, int err);
+#include "refuse.h"
 
 struct tz_args {
 	char *copy;	/* owns the words, until tz_args_free() */
@@ -31,6 +24,9 @@ bool tz_args_next(struct tz_args *args);
 bool tz_args_is(const struct tz_args *args, const char *key);
 
 /* As in stock zram, a key that nobody knows is ignored, but a bare word is refused. */
-int tz_args_unknown(const struct tz_args *args, char *error);
+static inline int tz_args_unknown(const struct tz_args *args, char *error)
+{
+	return args->value ? 0 : tz_refuse(error, args->key, "needs a value, as in key=value");
+}
 
 #endif /* TZ_ARGS_H */

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The algorithm string, NAME[:key=value]..., and the same keys in algorithm_params. */
+/*
+ * The algorithm string, NAME[:key=value]..., and the same keys in algorithm_params.
+ *
+ * The tools compile spec.c, algorithms.c and refuse.c too, over helper/spec/kernel.h.
+ */
 #ifndef TZ_SPEC_H
 #define TZ_SPEC_H
 

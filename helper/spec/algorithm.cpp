@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "spec/algorithm.hpp"
+
+#include <algorithm>
+
+#include "common/failure.hpp"
+#include "common/text.hpp"
+#include "spec/driver.h"
+
+namespace trueno::spec {
+namespace {
+
+/// `text` with the usual slips mended: capitals, blanks, and zram-generator's "lz4(level=2)".
+std::string respelled(const std::string& text) {
+    std::string mended = joined(split(lowered(text), " \t\r\n:,;()[]\"'"), ":");
+    for (const char* loose : {":=", "=:"})
+        for (std::size_t at = 0; (at = mended.find(loose)) != std::string::npos;)
+            mended.replace(at, 2, "=");
+    return mended;
+}
+
+Failure refusal(const std::string& text, std::string cause) {
+    const auto names = algorithm_names();
+    const std::string mended = respelled(text);
+    std::string cure;
+    if (tz_user_spec ignored{}; tz_user_spec_parse(mended.c_str(), &ignored))
+        cure = "write it as " + mended;
+    else if (std::ranges::count(names, mended.substr(0, mended.find(':'))) == 0)
+        cure = "use one of " + joined(names, ", ");
+    // The driver's own advice follows its last colon, and ours is closer to hand.
+    if (!cure.empty() && cause.rfind(": ") > cause.rfind('"'))
+        cause = cause.substr(0, cause.rfind(": "));
+    return {Exit::usage, "bad algorithm string: " + cause, cure};
+}
+
+} // namespace
+
+Algorithm parse(const std::string& text) {
+    tz_user_spec parsed{};
+    if (!tz_user_spec_parse(text.c_str(), &parsed))
+        throw refusal(text, parsed.error);
+    return {parsed.name,     parsed.simd,
+            parsed.backend,  parsed.batch,
+            parsed.checksum, parsed.has_level ? std::optional(parsed.level) : std::nullopt};
+}
+
+std::vector<std::string> algorithm_names() {
+    std::vector<std::string> names;
+    for (unsigned index = 0; const char* name = tz_user_algorithm_name(index); ++index)
+        names.emplace_back(name);
+    return names;
+}
+
+} // namespace trueno::spec

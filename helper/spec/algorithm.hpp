@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Algorithm strings, read by the very code that reads them in the driver.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trueno::spec {
+
+/// With the defaults filled in.
+struct Algorithm {
+    std::string name;
+    std::string simd; ///< one that this CPU runs, never "auto"
+    std::string backend;
+    unsigned batch = 0;
+    bool checksum = false;
+    std::optional<int> level;
+};
+
+/// Throws a Failure that explains a bad string.
+Algorithm parse(const std::string& text);
+
+/// All that the driver can have, the default first. A given kernel may lack some.
+std::vector<std::string> algorithm_names();
+
+} // namespace trueno::spec
