@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What the kernel shows of compressed RAM disks.
 add_library(trueno_devices STATIC snapshot.cpp uses.cpp)
-target_link_libraries(trueno_devices PUBLIC trueno_common PRIVATE fmt::fmt)
+target_link_libraries(trueno_devices PUBLIC trueno_common PRIVATE trueno_ublk_status fmt::fmt)

@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "devices/snapshot.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/failure.hpp"
 #include "common/text.hpp"
+#include "library/read_whole.hpp"
+#include "ublk/status.hpp"
 
 namespace trueno::devices {
 namespace {
@@ -49,6 +56,8 @@ void read_trueno_files(const Root& root, const std::string& folder, Snapshot& de
             device.backend = std::move(text);
         else if (file == "helper")
             device.helper = std::move(text);
+        else if (file == "limit_pressure")
+            device.limit_pressure = std::move(text);
     }
 }
 
@@ -80,12 +89,59 @@ std::optional<Snapshot> read_zram(const Root& root, const std::string& name) {
     return device;
 }
 
-bool is_numbered(std::string_view name, std::string_view prefix) {
-    return name.starts_with(prefix) && to_number(name.substr(prefix.size()));
+std::map<std::string, std::uint64_t> by_name(const ublk::Statistics& counts) {
+    return {{"stencil_pages", counts.stencil_pages},
+            {"stencil_bytes", counts.stencil_bytes},
+            {"lz4_pages", counts.lz4_pages},
+            {"lz4_bytes", counts.lz4_bytes},
+            {"raw_pages", counts.raw_pages},
+            {"raw_bytes", counts.raw_bytes},
+            {"batch_pages", counts.batch_pages},
+            {"staged_pages", counts.staged_pages},
+            {"staging_bytes", counts.staging_bytes},
+            {"helper_pages", counts.helper_pages},
+            {"fallback_pages", counts.fallback_pages},
+            {"rejected_pages", counts.rejected_pages},
+            {"refused_pages", counts.refused_pages},
+            {"timed_reads", counts.timed_reads},
+            {"timed_read_pages", counts.timed_read_pages},
+            {"timed_read_ns", counts.timed_read_ns},
+            {"timed_writes", counts.timed_writes},
+            {"timed_write_pages", counts.timed_write_pages},
+            {"timed_write_ns", counts.timed_write_ns},
+            {"reserved_bytes", counts.reserved_bytes}};
+}
+
+std::optional<Snapshot> read_ublk(const Root& root, const std::string& name) {
+    const auto number = number_in(name, "ublkb");
+    const auto status =
+        number ? ublk::read_status(*number, root.path(ublk::status_folder)) : std::nullopt;
+    if (!status)
+        return std::nullopt;
+    const ublk::Statistics& counts = status->statistics;
+    Snapshot device;
+    device.name = name;
+    device.driver = Driver::ublk;
+    device.disk_bytes = counts.disksize;
+    device.algorithm = status->algorithm;
+    device.streams = status->queues;
+    device.dead = !status->alive;
+    device.simd = status->simd;
+    device.backend = status->backend;
+    device.helper = status->gpu;
+    if (device.dead)
+        return device;
+    device.memory = {counts.orig_data_size, counts.compr_data_size, counts.mem_used_total,
+                     counts.mem_limit,      counts.mem_used_max,    counts.same_pages,
+                     std::nullopt,          counts.raw_pages};
+    device.reads.failures = counts.failed_reads;
+    device.writes.failures = counts.failed_writes;
+    device.numbers = by_name(counts);
+    return device;
 }
 
 std::optional<Snapshot> read_any(const Root& root, const std::string& name, const UseTables& uses) {
-    auto device = is_numbered(name, "zram") ? read_zram(root, name) : std::nullopt;
+    auto device = number_in(name, "zram") ? read_zram(root, name) : read_ublk(root, name);
     if (!device)
         return std::nullopt;
     const Row stat(root, "/sys/block/" + name + "/stat");
@@ -106,6 +162,26 @@ Count Snapshot::number(const std::string& file) const {
     return found == numbers.end() ? std::nullopt : Count(found->second);
 }
 
+std::uint64_t Snapshot::held_bytes() const {
+    const std::uint64_t elsewhere =
+        number("staged_pages").value_or(0) * page_bytes() + (backing ? backing->stored_bytes : 0);
+    return memory.data_bytes - std::min(elsewhere, memory.data_bytes);
+}
+
+std::optional<double> Snapshot::ratio() const {
+    if (memory.used_bytes == 0)
+        return std::nullopt;
+    return static_cast<double>(held_bytes()) / static_cast<double>(memory.used_bytes);
+}
+
+std::int64_t Snapshot::saved_bytes() const {
+    return static_cast<std::int64_t>(held_bytes() - memory.used_bytes);
+}
+
+std::uint64_t Snapshot::page_bytes() const {
+    return driver == Driver::ublk ? 4096 : static_cast<std::uint64_t>(::getpagesize());
+}
+
 std::optional<Driver> zram_driver(const Root& root) {
     if (!root.exists("/sys/class/zram-control"))
         return std::nullopt;
@@ -116,15 +192,56 @@ std::optional<Snapshot> read_device(const Root& root, const std::string& name) {
     return read_any(root, name, UseTables(root));
 }
 
-std::vector<Snapshot> read_devices(const Root& root) {
+std::optional<unsigned> number_in(std::string_view name, std::string_view prefix) {
+    if (!name.starts_with(prefix))
+        return std::nullopt;
+    name.remove_prefix(prefix.size());
+    unsigned number = 0;
+    if (!library::read_whole(name, number) || name != std::to_string(number))
+        return std::nullopt;
+    return number;
+}
+
+std::string device_name(const Root& root, const std::string& text) {
+    const auto is_ours = [](const std::string& name) {
+        return number_in(name, "zram") || number_in(name, "ublkb");
+    };
+    if (std::string name = text.substr(text.starts_with("/dev/") ? 5 : 0); is_ours(name))
+        return name;
+    if (const std::string number = block_device_number(root.path(text)); !number.empty())
+        for (const std::string& name : root.list("/sys/block"))
+            if (is_ours(name) && root.text("/sys/block/" + name + "/dev") == number)
+                return name;
+    throw Failure(Exit::usage, "'" + text + "' is not a compressed RAM disk",
+                  "name one like zram0 or /dev/zram0");
+}
+
+std::vector<Snapshot> read_named(const Root& root, const std::vector<std::string>& texts) {
     const UseTables uses(root);
-    const std::vector<std::string> names = root.list("/sys/block");
     std::vector<Snapshot> devices;
-    for (const char* prefix : {"zram", "ublkb"})
-        for (const std::string& name : names)
-            if (name.starts_with(prefix))
-                if (auto device = read_any(root, name, uses))
-                    devices.push_back(std::move(*device));
+    for (const std::string& text : texts) {
+        const std::string name = device_name(root, text);
+        auto device = read_any(root, name, uses);
+        if (!device)
+            throw Failure(Exit::not_found, "there is no compressed RAM disk /dev/" + name,
+                          "'trueno-zram list --all' shows those that there are");
+        if (std::ranges::count(devices, name, &Snapshot::name) == 0)
+            devices.push_back(std::move(*device));
+    }
+    return devices;
+}
+
+std::vector<Snapshot> read_devices(const Root& root) {
+    std::vector<std::string> names = root.list("/sys/block");
+    std::erase_if(names, [](const std::string& name) { return !number_in(name, "zram"); });
+    for (const ublk::Status& status : ublk::read_statuses(root.path(ublk::status_folder)))
+        names.push_back(status.name());
+
+    const UseTables uses(root);
+    std::vector<Snapshot> devices;
+    for (const std::string& name : names)
+        if (auto device = read_any(root, name, uses))
+            devices.push_back(std::move(*device));
     return devices;
 }
 

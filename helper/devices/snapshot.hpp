@@ -56,16 +56,25 @@ struct Snapshot {
     Traffic writes;
     std::optional<Backing> backing;
     Uses uses;
+    bool dead = false; ///< a ublk device whose server was killed: its data is gone
 
     // The files under trueno/.
     std::string simd;
     std::string backend;
-    std::string helper;
+    std::string helper; ///< for ublk, the state of its own GPU
+    std::string limit_pressure;
     std::map<std::string, std::uint64_t> numbers; ///< every one that holds a number, by its name
 
     [[nodiscard]] std::string path() const { return "/dev/" + name; }
     [[nodiscard]] bool set_up() const { return disk_bytes != 0; }
     [[nodiscard]] Count number(const std::string& file) const;
+    [[nodiscard]] std::uint64_t page_bytes() const;
+
+    /// The data that `memory.used_bytes` holds: not what is staged, or on the backing device.
+    [[nodiscard]] std::uint64_t held_bytes() const;
+    /// Of that to `memory.used_bytes`. Nothing while no memory is used.
+    [[nodiscard]] std::optional<double> ratio() const;
+    [[nodiscard]] std::int64_t saved_bytes() const;
 };
 
 /// The driver behind /dev/zramN, if one is loaded or built in.
@@ -73,6 +82,16 @@ std::optional<Driver> zram_driver(const Root& root);
 
 /// Nothing if there is no such device, or it is no compressed RAM disk.
 std::optional<Snapshot> read_device(const Root& root, const std::string& name);
+
+/// "zram0" for itself, for "/dev/zram0" and for any other path to that device. It need not exist.
+/// Throws a Failure if `text` can name no device of these drivers.
+std::string device_name(const Root& root, const std::string& text);
+
+/// Those that a user named, each once. Throws a Failure for one that does not exist.
+std::vector<Snapshot> read_named(const Root& root, const std::vector<std::string>& texts);
+
+/// N, if `name` is `prefix` and N as the kernel writes it.
+std::optional<unsigned> number_in(std::string_view name, std::string_view prefix);
 
 /// Every device, set up or not: zram's and then ublk's, each in the order of their numbers.
 std::vector<Snapshot> read_devices(const Root& root);

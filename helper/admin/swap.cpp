@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "admin/swap.hpp"
+
+#include <sys/swap.h>
+
+#include <cerrno>
+
+#include "admin/tool.hpp"
+#include "common/failure.hpp"
+#include "devices/uses.hpp"
+
+namespace trueno::admin {
+
+void start_swap(const std::string& name, int priority, bool discard) {
+    const std::string path = "/dev/" + name;
+    // A /dev that is not devtmpfs can have a stale node, which now leads to somebody else's disk.
+    if (Root().text("/sys/block/" + name + "/dev") != devices::block_device_number(path))
+        throw Failure(Exit::failure, path + " is missing, or is not that device",
+                      "run this where /dev is the kernel's devtmpfs");
+    if (const auto cause = run_tool({"mkswap", path}))
+        throw Failure(Exit::failure, "cannot format " + path + ": " + *cause);
+
+    const int flags =
+        SWAP_FLAG_PREFER | priority << SWAP_FLAG_PRIO_SHIFT | (discard ? SWAP_FLAG_DISCARD : 0);
+    if (::swapon(path.c_str(), flags) != 0) {
+        const int error = errno;
+        throw errno_failure(error, "cannot swap on " + path,
+                            error == EPERM ? "that takes CAP_SYS_ADMIN, and fewer swap areas than "
+                                             "the kernel's limit: see 'swapon --show'"
+                                           : "");
+    }
+}
+
+} // namespace trueno::admin

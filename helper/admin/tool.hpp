@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trueno::admin {
+
+/// Runs one of the system's programs, from /usr/sbin or /sbin if it is there and else from PATH.
+/// If that fails, returns why, on one line and in the program's own words.
+std::optional<std::string> run_tool(std::vector<std::string> command);
+
+} // namespace trueno::admin
