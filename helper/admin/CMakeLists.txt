@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Setting devices up and taking them down.
 add_library(trueno_admin STATIC control.cpp create.cpp reset.cpp swap.cpp tool.cpp)
-target_link_libraries(trueno_admin PUBLIC trueno_devices PRIVATE trueno_spec fmt::fmt)
+target_link_libraries(trueno_admin PUBLIC trueno_devices PRIVATE trueno_spec trueno_ublk fmt::fmt)
 target_compile_options(trueno_admin PRIVATE -O0)

@@ -34,7 +34,4 @@ private:
     UniqueFd lock_;
 };
 
-/// "cat (pid 12), dd (pid 15)": those that have the device open, as far as /proc shows.
-std::string describe_openers(const std::string& name);
-
 } // namespace trueno::admin

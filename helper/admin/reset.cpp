@@ -5,8 +5,10 @@
 
 #include "admin/control.hpp"
 #include "common/failure.hpp"
+#include "common/openers.hpp"
 #include "common/text.hpp"
 #include "devices/snapshot.hpp"
+#include "ublk/removal.hpp"
 
 namespace trueno::admin {
 namespace {
@@ -47,8 +49,9 @@ void reset(const Root& root, const ResetOptions& options) {
     require_live(root);
     for (const devices::Snapshot& device : named) {
         if (device.driver == devices::Driver::ublk)
-            throw Failure(Exit::unsupported, device.path() + " belongs to a server", "stop that");
-        reset_zram(device, options.keep);
+            ublk::remove_device(devices::number_in(device.name, "ublkb").value_or(0));
+        else
+            reset_zram(device, options.keep);
     }
 }
 

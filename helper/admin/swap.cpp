@@ -7,14 +7,15 @@
 
 #include "admin/tool.hpp"
 #include "common/failure.hpp"
-#include "devices/uses.hpp"
+#include "common/openers.hpp"
+#include "common/root.hpp"
 
 namespace trueno::admin {
 
 void start_swap(const std::string& name, int priority, bool discard) {
     const std::string path = "/dev/" + name;
     // A /dev that is not devtmpfs can have a stale node, which now leads to somebody else's disk.
-    if (Root().text("/sys/block/" + name + "/dev") != devices::block_device_number(path))
+    if (Root().text("/sys/block/" + name + "/dev") != block_device_number(path))
         throw Failure(Exit::failure, path + " is missing, or is not that device",
                       "run this where /dev is the kernel's devtmpfs");
     if (const auto cause = run_tool({"mkswap", path}))

@@ -5,10 +5,13 @@ find_package(CLI11 REQUIRED)
 add_library(trueno_cli STATIC
   arguments.cpp
   bench_commands.cpp
+  ublk_commands.cpp
   program.cpp)
 target_compile_definitions(trueno_cli PRIVATE TRUENO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trueno_cli PRIVATE CLI11::CLI11 fmt::fmt PUBLIC
   trueno_bench
+  trueno_admin
+  trueno_ublk
   trueno_devices)
 # The command line is parsed once, and optimising CLI11 takes longer than all the rest.
 target_compile_options(trueno_cli PRIVATE -O0)

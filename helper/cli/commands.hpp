@@ -33,6 +33,7 @@ private:
     std::vector<std::shared_ptr<void>> kept_;
 };
 
+void add_ublk_commands(CLI::App& app, Context& context);
 void add_bench_commands(CLI::App& app, Context& context);
 
 } // namespace trueno::cli

@@ -20,6 +20,7 @@ void add_commands(CLI::App& app, Context& context) {
     app.require_subcommand(0, 1);
 
     // In the order of --help.
+    add_ublk_commands(app, context);
     add_bench_commands(app, context);
 }
 

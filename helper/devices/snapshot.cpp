@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/failure.hpp"
+#include "common/openers.hpp"
 #include "common/text.hpp"
 #include "library/read_whole.hpp"
 #include "ublk/status.hpp"

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "devices/uses.hpp"
 
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-
 #include <algorithm>
 #include <charconv>
 
 #include <fmt/core.h>
 
+#include "common/openers.hpp"
 #include "common/text.hpp"
 #include "library/read_whole.hpp"
 
@@ -29,13 +27,6 @@ std::string unescaped(std::string_view text) {
 }
 
 } // namespace
-
-std::string block_device_number(const std::string& path) {
-    struct stat status {};
-    if (::stat(path.c_str(), &status) != 0 || !S_ISBLK(status.st_mode))
-        return {};
-    return fmt::format("{}:{}", major(status.st_rdev), minor(status.st_rdev));
-}
 
 std::vector<Swap> read_swaps(const Root& root) {
     std::vector<Swap> swaps;

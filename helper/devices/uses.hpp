@@ -42,7 +42,4 @@ private:
     std::vector<Mount> mounts_;
 };
 
-/// "MAJOR:MINOR" if `path` is a block device, else empty.
-std::string block_device_number(const std::string& path);
-
 } // namespace trueno::devices

@@ -79,6 +79,11 @@ bool has_server(int fd) {
     return ::fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+bool is_linked(int fd) {
+    struct stat facts {};
+    return ::fstat(fd, &facts) == 0 && facts.st_nlink != 0;
+}
+
 fs::path file_of(unsigned number, const fs::path& folder) {
     return folder / (std::string(file_prefix) + std::to_string(number));
 }
@@ -113,8 +118,7 @@ std::optional<Status> read_status(unsigned number, const fs::path& folder) {
 
     const bool alive = has_server(file.get());
     // A server that ends in good order removes its file first.
-    struct stat facts {};
-    if (!alive && (::fstat(file.get(), &facts) < 0 || facts.st_nlink == 0))
+    if (!alive && !is_linked(file.get()))
         return std::nullopt;
     return Status{.number = number,
                   .pid = record->pid,
@@ -159,7 +163,9 @@ StatusFile::StatusFile(const Status& status, const fs::path& folder)
 }
 
 StatusFile::~StatusFile() {
-    ::unlink(path_.c_str());
+    // The next server of that number may have replaced it already.
+    if (is_linked(file_.get()))
+        ::unlink(path_.c_str());
 }
 
 bool StatusFile::update(const Status& status) {

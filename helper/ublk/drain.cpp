@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ublk/drain.hpp"
+
+#include <pthread.h>
+
+#include <cstring>
+
+#include "library/signal_block.hpp"
+
+namespace trueno::ublk {
+
+Drain::Drain(Stage& stage, Table& table, Counters& counters, const DrainSettings& settings,
+             CompressBatch compress)
+    : stage_(stage), table_(table), counters_(counters), wants_gpu_(settings.wants_gpu),
+      compress_(std::move(compress)), packer_(settings.codec, settings.level),
+      data_(settings.batch_pages * page_size), blocks_(settings.batch_pages * sizeof(zram::Block)) {
+    const library::SignalBlock block;
+    thread_ = std::thread([this] { run(); });
+}
+
+Drain::~Drain() {
+    stage_.stop();
+    thread_.join();
+}
+
+void Drain::run() {
+    ::pthread_setname_np(::pthread_self(), "ublk-drain");
+    prefault_stack();
+    while (const auto batch = stage_.take()) {
+        drain(*batch);
+        stage_.give_back(*batch);
+        counters_.announce();
+    }
+}
+
+void Drain::drain(const Stage::Batch& batch) {
+    const auto data = data_.as().first(batch.pages.size());
+    const auto blocks = blocks_.as<zram::Block>().first(batch.owners.size());
+    std::optional<zram::Report> report;
+    try {
+        report = compress_(batch.pages, data, blocks);
+    } catch (const std::exception&) {
+        // Whatever ails the library, these pages have been acknowledged.
+        report.reset();
+    }
+    const bool from_gpu = report && report->gpu_pages != 0;
+
+    const auto object_for = [&](PageView page, zram::Block block) -> Object {
+        if (report && block.length < page_size &&
+            std::size_t{block.offset} + block.length <= data.size()) {
+            const Object object =
+                block.length != 0 ? Object(data.subspan(block.offset, block.length)) : Object(page);
+            if (!from_gpu) {
+                counters_[&Statistics::fallback_pages] += wants_gpu_ ? 1 : 0;
+                return object;
+            }
+            // As in the module, a GPU's result is stored only once the CPU has decoded it.
+            if (packer_.matches(object, page)) {
+                ++counters_[&Statistics::helper_pages];
+                return object;
+            }
+        }
+        counters_[&Statistics::rejected_pages] += report ? 1 : 0;
+        ++counters_[&Statistics::fallback_pages];
+        return packer_.pack(page);
+    };
+    for (std::size_t entry = 0; entry < blocks.size(); ++entry) {
+        const PageView page = batch.page(entry);
+        table_.settle(batch.owners[entry], page, [&] { return object_for(page, blocks[entry]); });
+    }
+    std::memset(data.data(), 0, data.size());
+}
+
+} // namespace trueno::ublk

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The thread that takes closed batches through the batch library into the pool.
+//
+// The library, and NVIDIA's driver behind it, may allocate, and so may wait for swap. This thread
+// holds no lock of the store meanwhile. If it stalls, its pages are read from their batches, and
+// writers compress for themselves.
+#pragma once
+
+#include <functional>
+#include <thread>
+
+#include "ublk/stage.hpp"
+
+namespace trueno::ublk {
+
+/// zram::Compressor::compress(), with the store's codec, and no block for an incompressible page.
+using CompressBatch = std::function<zram::Report(
+    std::span<const std::uint8_t> pages, std::span<std::uint8_t> data, std::span<zram::Block>)>;
+
+struct DrainSettings {
+    zram::Codec codec = zram::Codec::adaptive;
+    int level = 0;
+    std::size_t batch_pages = 0;
+    bool wants_gpu = false; ///< what the CPU does then counts as fallback
+};
+
+class Drain {
+public:
+    static constexpr std::size_t footprint(std::size_t batch_pages) {
+        return batch_pages * (page_size + sizeof(zram::Block)) + Packer::footprint;
+    }
+
+    Drain(Stage& stage, Table& table, Counters& counters, const DrainSettings& settings,
+          CompressBatch compress);
+    /// Waits for the batch in hand, and leaves the others staged.
+    ~Drain();
+
+private:
+    void run();
+    void drain(const Stage::Batch& batch);
+
+    Stage& stage_;
+    Table& table_;
+    Counters& counters_;
+    const bool wants_gpu_;
+    const CompressBatch compress_;
+    Packer packer_;
+    Region data_;
+    Region blocks_;
+    std::thread thread_;
+};
+
+} // namespace trueno::ublk

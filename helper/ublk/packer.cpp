@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ublk/packer.hpp"
+
+#include <array>
+#include <cstring>
+
+#include "batch/cpu_codec.hpp"
+
+namespace trueno::ublk {
+namespace {
+
+const tz_codec& codec_for(zram::Codec codec) {
+    constexpr std::array codecs{&tz_lz4, &tz_stencil, &tz_adaptive};
+    return *codecs.at(static_cast<std::size_t>(codec));
+}
+
+} // namespace
+
+Packer::Packer(zram::Codec codec, int level)
+    : variant_(best_variant(codec_for(codec))), level_(level) {}
+
+Object Packer::pack(PageView page) {
+    const std::size_t length = variant_.compress(
+        page.data(), buffer().data(), zram::max_compressed_length, level_, memory_.as().data());
+    return length != 0 ? Object(buffer().first(length)) : Object(page);
+}
+
+bool Packer::unpack(Object object, PageRoom page) const {
+    if (object.size() != page_size)
+        return variant_.decompress(object.data(), object.size(), page.data());
+    std::memcpy(page.data(), object.data(), page_size);
+    return true;
+}
+
+bool Packer::matches(Object object, PageView page) {
+    return unpack(object, buffer()) && std::memcmp(buffer().data(), page.data(), page_size) == 0;
+}
+
+const char* simd_name(zram::Codec codec) {
+    return tz_simd_names[best_simd(codec_for(codec))];
+}
+
+} // namespace trueno::ublk

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+namespace trueno::ublk {
+
+class Control;
+
+/// Removes the disk and ends its queues, unless it is swap, mounted, open or under another device.
+/// Throws a Failure, with Exit::busy for those.
+void stop_unless_used(Control& control, unsigned number);
+
+/// Ends a device of ours and waits for its server, or clears up after one that was killed. Throws
+/// as above.
+void remove_device(unsigned number);
+
+} // namespace trueno::ublk

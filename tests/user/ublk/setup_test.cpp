@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What a server checks before it starts, and the file that it publishes.
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "common/failure.hpp"
+#include "fixture.hpp"
+#include "ublk/host.hpp"
+#include "ublk/settings.hpp"
+
+namespace trueno::ublk {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+template <typename Action>
+std::string refusal_of(const Action& action) {
+    try {
+        action();
+    } catch (const Failure& failure) {
+        return failure.what();
+    }
+    return "accepted";
+}
+
+class Folder : public testing::Test {
+protected:
+    Folder() { fs::create_directories(folder); }
+    ~Folder() override { fs::remove_all(folder); }
+
+    void put(const std::string& name, const std::string& text) const {
+        fs::create_directories((folder / name).parent_path());
+        std::ofstream(folder / name) << text;
+    }
+
+    const fs::path folder = fs::temp_directory_path() / ("ublk-test-" + std::to_string(::getpid()));
+};
+using Host = Folder;
+using StatusFiles = Folder;
+
+Status status_of(unsigned number, std::uint64_t bytes) {
+    Status status;
+    status.number = number;
+    status.algorithm = "lz4:backend=async";
+    status.statistics.disksize = bytes;
+    status.statistics.reserved_bytes = bytes;
+    return status;
+}
+
+TEST(Settings, FollowTheModulesAlgorithmString) {
+    const StoreSettings settings =
+        settings_for(4097, 3 * mib + 1, "lz4:backend=gpu:batch=7:level=9");
+    EXPECT_EQ(settings.disk_bytes, 8192U);
+    EXPECT_EQ(settings.pool_bytes, 3 * mib);
+    EXPECT_TRUE(settings.codec == zram::Codec::lz4 && settings.backend == Backend::gpu);
+    EXPECT_EQ(settings.batch_pages, 7U);
+    EXPECT_EQ(settings.level, 9);
+    EXPECT_EQ(settings_for(mib, 2 * mib, "stencil").backend, Backend::cpu);
+    EXPECT_EQ(settings_for(mib, 2 * mib, default_algorithm).backend, Backend::async);
+}
+
+TEST(Settings, RefuseWhatAStoreCannotDo) {
+    const auto refusal = [](std::uint64_t disk, std::uint64_t pool, const char* algorithm) {
+        return refusal_of([=] { settings_for(disk, pool, algorithm); });
+    };
+    EXPECT_THAT(refusal(0, 2 * mib, "lz4"), HasSubstr("--size"));
+    EXPECT_THAT(refusal(~0ULL, 2 * mib, "lz4"), HasSubstr("--size"));
+    EXPECT_THAT(refusal(mib, mib, "lz4"), HasSubstr("--pool"));
+    EXPECT_THAT(refusal(mib, 2 * mib, "zstd"), HasSubstr("no zstd"));
+    EXPECT_THAT(refusal(mib, 2 * mib, "adaptive:level=4"), HasSubstr("no zstd"));
+    EXPECT_THAT(refusal(mib, 2 * mib, "lz4:checksum=crc32c"), HasSubstr("checksums"));
+    EXPECT_THAT(refusal(mib, 2 * mib, "lz4:batch=0"), HasSubstr("batch"));
+}
+
+TEST_F(Host, MemoryMustBeAvailableAndWithinEveryCgroupAbove) {
+    const auto refusal = [&](std::size_t bytes) {
+        return refusal_of([&] { require_memory(Root(folder), bytes); });
+    };
+    put("proc/meminfo", "MemTotal: 4194304 kB\nMemAvailable: 1048576 kB\n");
+    EXPECT_EQ(refusal(900 * mib), "accepted");
+    EXPECT_THAT(refusal(1000 * mib), HasSubstr("1 GiB that is available"));
+
+    put("proc/self/cgroup", "0::/a/b\n");
+    put("sys/fs/cgroup/a/b/memory.max", "max\n");
+    put("sys/fs/cgroup/a/memory.max", std::to_string(100 * mib));
+    EXPECT_EQ(refusal(80 * mib), "accepted");
+    EXPECT_THAT(refusal(99 * mib), HasSubstr("100 MiB that this cgroup"));
+}
+
+TEST_F(StatusFiles, ComeAndGoWithTheirServersAndAnybodyMayReadThem) {
+    const fs::path inner = folder / "a/b";
+    EXPECT_TRUE(read_statuses(inner).empty());
+    const mode_t mask = ::umask(077);
+    {
+        const StatusFile ten(status_of(10, 1), inner);
+        StatusFile two(status_of(2, 1), inner);
+        EXPECT_TRUE(two.update(status_of(2, 5)));
+        const auto statuses = read_statuses(inner);
+        ASSERT_EQ(statuses.size(), 2U);
+        EXPECT_EQ(statuses[0].name() + statuses[1].name(), "ublkb2ublkb10");
+        EXPECT_EQ(statuses[0].algorithm, "lz4:backend=async");
+        EXPECT_EQ(statuses[0].statistics.disksize, 5U);
+        EXPECT_TRUE(statuses[0].alive);
+        for (const fs::path& path : {folder / "a", inner, inner / "ublkb2"})
+            EXPECT_NE(fs::status(path).permissions() & fs::perms::others_read, fs::perms::none);
+    }
+    ::umask(mask);
+    EXPECT_TRUE(fs::is_empty(inner));
+}
+
+TEST_F(StatusFiles, AreWholeWhereverTheServerIsStoppedOrKilled) {
+    const pid_t server = ::fork();
+    ASSERT_GE(server, 0);
+    if (server == 0) {
+        ::alarm(300);
+        StatusFile file(status_of(0, 0), folder);
+        for (std::uint64_t bytes = 1;; ++bytes)
+            file.update(status_of(0, bytes));
+    }
+    const auto is_whole = [&](bool alive) {
+        const auto status = read_status(0, folder);
+        return status && status->alive == alive &&
+               status->statistics.disksize == status->statistics.reserved_bytes;
+    };
+    EXPECT_TRUE(eventually([&] { return is_whole(true); }));
+    for (int look = 0; look < 2000 && !HasFailure(); ++look) {
+        if (look % 50 == 0)
+            ::kill(server, look % 100 == 0 ? SIGSTOP : SIGCONT);
+        EXPECT_TRUE(is_whole(true));
+    }
+    ::kill(server, SIGKILL);
+    ::waitpid(server, nullptr, 0);
+    EXPECT_TRUE(is_whole(false));
+    forget_status(0, folder);
+    EXPECT_FALSE(read_status(0, folder));
+}
+
+TEST_F(StatusFiles, OfAnyOtherKindAreIgnored) {
+    const StatusFile real(status_of(1, 1), folder);
+    fs::copy_file(folder / "ublkb1", folder / "ublkb01");
+    fs::copy_file(folder / "ublkb1", folder / "ublkb2");
+    put("ublkb3", "");
+    put("ublkb4", std::string(5000, 'x'));
+    put("ublkb5/inner", "");
+    ASSERT_EQ(::mkfifo((folder / "ublkb6").c_str(), 0600), 0);
+    put("x", "");
+    EXPECT_EQ(read_statuses(folder).size(), 1U);
+}
+
+} // namespace
+} // namespace trueno::ublk
