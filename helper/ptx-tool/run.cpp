@@ -8,6 +8,7 @@
 #include "ptx-tool/commands.hpp"
 #include "ptx-tool/files.hpp"
 #include "ptx-tool/monitor.hpp"
+#include "ptx/execute.hpp"
 
 namespace trueno::ptx::tool {
 namespace {

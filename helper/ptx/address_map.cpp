@@ -19,16 +19,17 @@ std::uint64_t variable_address(const Module& module, std::uint32_t index) {
            (std::uint64_t{index + 1} << variable_stride_bits) + variable.alignment;
 }
 
-AddressMap::AddressMap(Program& program, const KernelCode& code, const Launch& launch)
-    : launch_(launch), variables_(program.module().variables.size()), arguments_(launch.arguments) {
+AddressMap::AddressMap(const Module& module, Globals& globals, const KernelCode& code,
+                       const Launch& launch)
+    : launch_(launch), variables_(module.variables.size()), arguments_(launch.arguments) {
     const auto allocate = [this](std::size_t size) {
         return block_storage_.emplace_back(size).data();
     };
     std::uint8_t* const dynamic = allocate(launch.dynamic_shared);
     for (const std::uint32_t index : code.variables) {
-        const Variable& variable = program.module().variables[index];
+        const Variable& variable = module.variables[index];
         Window& window = variables_[index];
-        window.address = variable_address(program.module(), index);
+        window.address = variable_address(module, index);
         window.size = variable.dynamic ? launch.dynamic_shared : variable.size;
         window.writable = variable.space != Space::constant && variable.space != Space::parameter;
         window.variable = &variable;
@@ -38,7 +39,7 @@ AddressMap::AddressMap(Program& program, const KernelCode& code, const Launch& l
             window.data = allocate(variable.size * launch.block.count());
             window.thread_stride = variable.size;
         } else if (variable.space != Space::parameter) {
-            window.data = program.storage(index).data();
+            window.data = globals.bytes(index).data();
         }
     }
     for (std::size_t i = 0; i < arguments_.size(); ++i)

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ptx/globals.hpp"
 #include "ptx/launch.hpp"
 
 namespace trueno::ptx {
@@ -33,7 +34,8 @@ struct Window {
 
 class AddressMap {
 public:
-    AddressMap(Program& program, const KernelCode& code, const Launch& launch);
+    AddressMap(const Module& module, Globals& globals, const KernelCode& code,
+               const Launch& launch);
 
     /// Poisons shared and local memory.
     void start_block();

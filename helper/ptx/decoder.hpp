@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ptx/program.hpp"
+#include "ptx/code.hpp"
 
 namespace trueno::ptx {
 

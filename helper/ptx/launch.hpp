@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Running a kernel.
+// What a kernel is launched with, and what can come of it.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "ptx/program.hpp"
+#include "ptx/code.hpp"
 
 namespace trueno::ptx {
 
@@ -72,11 +72,5 @@ private:
     Site site_;
     std::size_t cause_at_;
 };
-
-/// Throws std::invalid_argument if the kernel cannot be launched in this shape.
-void check_launch(const Program& program, const KernelCode& code, const Launch& launch);
-
-/// Runs the blocks one after another, in the calling thread. Throws Fault, or as check_launch().
-Statistics run(Program& program, const KernelCode& code, const Launch& launch);
 
 } // namespace trueno::ptx

@@ -25,15 +25,4 @@ const KernelCode* Program::find(std::string_view name) const {
     return nullptr;
 }
 
-std::span<std::uint8_t> Program::storage(std::uint32_t variable) {
-    const Variable& declared = module_.variables.at(variable);
-    if (storage_.size() <= variable)
-        storage_.resize(variable + 1);
-    if (storage_[variable].empty()) {
-        storage_[variable] = declared.initial;
-        storage_[variable].resize(declared.size);
-    }
-    return storage_[variable];
-}
-
 } // namespace trueno::ptx

@@ -16,7 +16,7 @@
 #include "error.hpp"
 #include "knobs.hpp"
 #include "memory.hpp"
-#include "ptx/program.hpp"
+#include "ptx/execute.hpp"
 #include "stream.hpp"
 
 namespace trueno::emu {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "kernels/kernels.hpp"
-#include "ptx/launch.hpp"
+#include "ptx/execute.hpp"
 #include "support/page.hpp"
 
 namespace trueno::test {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ptx/launch.hpp"
+#include "ptx/execute.hpp"
 
 namespace trueno::test {
 

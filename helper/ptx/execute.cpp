@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Grids, blocks and their barriers.
-#include "ptx/launch.hpp"
+#include "ptx/execute.hpp"
 
 #include <fmt/core.h>
 
@@ -99,7 +99,11 @@ void check_launch(const Program& program, const KernelCode& code, const Launch& 
 
 Statistics run(Program& program, const KernelCode& code, const Launch& launch) {
     check_launch(program, code, launch);
-    Grid grid{program.module(), code, launch, AddressMap(program, code, launch), {}};
+    Grid grid{program.module(),
+              code,
+              launch,
+              AddressMap(program.module(), program.globals(), code, launch),
+              {}};
     Block warps;
     for (unsigned index = 0; index * warp_size < launch.block.count(); ++index)
         warps.emplace_back(grid, index);
