@@ -62,6 +62,7 @@ if(TRUENO_TESTS)
   add_subdirectory(tests/soak)
   add_subdirectory(tests/vm/swap-load)
   add_subdirectory(tests/vm/guest)
+  add_subdirectory(tests/vm/torture)
 endif()
 
 # The last two exist only with the CUDA Toolkit.

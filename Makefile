@@ -4,6 +4,7 @@
 #   make test [ONLY=P]    lint and all tests, or those that match a pattern such as 'user *'
 #   make test-all         the module on every kernel and architecture; ONLY='matrix 6.1*' picks
 #   make soak             the full-size swap runs and repeated races on the debug kernel; selftests
+#   make torture          a random mix of I/O, swap and faults; takes SEED=N and MINUTES=N
 #   make selftests        the kernel's own zram selftests, on our driver
 #   make test-system      the packages and zram's real clients, in guests that boot systemd
 #   make lint
@@ -24,7 +25,7 @@ CMAKE_DIR := build/cmake
 BUILD = cmake --build $(CMAKE_DIR) -j$(JOBS)
 
 .PHONY: all module tools gpu-check demo test soak lint bench bench-kernel configure everything setup clean
-.PHONY: deb install uninstall test-system test-all selftests
+.PHONY: deb install uninstall test-system test-all selftests torture
 .NOTPARALLEL:
 
 all: module tools
@@ -56,7 +57,7 @@ demo: setup tools
 	@$(BUILD) --target swap-load
 	@TRUENO_CORPUS="$$(scripts/corpus)" scripts/vm tests/vm/demo
 
-test test-all soak lint: CMAKE_FLAGS += -DTRUENO_WERROR=ON
+test test-all soak torture lint: CMAKE_FLAGS += -DTRUENO_WERROR=ON
 
 everything: configure
 	@$(BUILD) -- --quiet
@@ -71,6 +72,10 @@ test-all: setup configure
 
 soak: setup everything
 	@tests/run 'soak *'
+
+torture: setup configure
+	@$(BUILD) --target torture -- --quiet
+	@tests/vm/torture/run '$(or $(MINUTES),10)' '$(SEED)'
 
 selftests: setup
 	@tests/run '* selftests'

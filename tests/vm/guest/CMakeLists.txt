@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Tests of the real module, for scripts/vm to run as root in a guest.
 add_library(trueno_guest STATIC
-  lib/churn.cpp lib/device.cpp lib/disk.cpp lib/kernel.cpp lib/loop.cpp lib/mock_helper.cpp
-  lib/pages.cpp lib/process.cpp lib/script.cpp lib/system.cpp)
+  lib/churn.cpp lib/device.cpp lib/disk.cpp lib/kernel.cpp lib/loop.cpp lib/mapping.cpp
+  lib/mock_helper.cpp lib/pages.cpp lib/process.cpp lib/script.cpp lib/system.cpp)
 target_include_directories(trueno_guest PUBLIC .)
 target_compile_definitions(trueno_guest PUBLIC TRUENO_DAEMON="${TRUENO_OUTPUT}/bin/trueno-zramd")
 target_link_libraries(trueno_guest
   PUBLIC trueno_netlink trueno_test_support Threads::Threads
   PRIVATE trueno_codec)
-add_dependencies(trueno_guest trueno-zramd)
 
 trueno_test(guest-tests FOLDER vm
   SOURCES main.cpp sysfs_test.cpp data_test.cpp algorithm_test.cpp staging_test.cpp
@@ -16,8 +15,10 @@ trueno_test(guest-tests FOLDER vm
     writeback_test.cpp recompress_test.cpp compatibility_test.cpp
   LIBRARIES trueno_guest PkgConfig::LIBNL ${CMAKE_DL_LIBS})
 target_compile_definitions(guest-tests PRIVATE TRUENO_HAS_CUDA=$<BOOL:${TRUENO_CUDA_ROOT}>)
+add_dependencies(guest-tests trueno-zramd)
 if(TRUENO_CUDA_ROOT)
   add_dependencies(guest-tests trueno_emu_cuda)
 endif()
 
 trueno_test(paced-test FOLDER vm SOURCES paced_test.cpp LIBRARIES trueno_guest)
+add_dependencies(paced-test trueno-zramd)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Loading, and the unloading that ends the run.
-#include <algorithm>
-
 #include "fixture.hpp"
 #include "lib/mock_helper.hpp"
 
@@ -44,19 +42,6 @@ TEST(Loading, LeavesStockZramAloneAndSaysWhatToDo) {
     EXPECT_EQ(stock.disk().damage(), "");
 }
 
-/// The areas that the module allocated. Once it is gone, its code shows as a bare address.
-std::size_t module_areas() {
-    std::size_t count = 0;
-    for (const std::string& line : split(read_file("/proc/vmallocinfo"), "\n")) {
-        const Words words = split(line);
-        if (words.size() > 2 && words[2].starts_with("0x"))
-            ++count;
-        else
-            count += std::count(words.begin(), words.end(), "[trueno_zram]");
-    }
-    return count;
-}
-
 std::size_t areas_at_start;
 
 void unloads_with_pages_staged() {
@@ -85,17 +70,10 @@ void unloads_with_pages_staged() {
 }
 
 void kmemleak_finds_nothing() {
-    const std::string kmemleak = "/sys/kernel/debug/kmemleak";
-    if (!exists(kmemleak) || !mentions(read_file("/proc/cmdline"), "kmemleak=on"))
+    if (!has_kmemleak())
         GTEST_SKIP() << "needs scripts/vm --kernel debug --append kmemleak=on";
     const NoDriver none;
-
-    // kmemleak passes over objects younger than this, and those that changed since its last scan.
-    const auto all_old = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-    set_file(kmemleak, "scan");
-    std::this_thread::sleep_until(all_old);
-    set_file(kmemleak, "scan");
-    EXPECT_EQ(read_file(kmemleak), "");
+    EXPECT_EQ(scan_for_leaks(), "");
 }
 
 /// Tests that are registered from main() run after all others.

@@ -48,6 +48,10 @@ void Disk::raw_discard(std::size_t index, std::size_t count) const {
     check(range_ioctl(fd(), BLKDISCARD, index, count), "discard");
 }
 
+void Disk::raw_write_zeroes(std::size_t index, std::size_t count) const {
+    check(range_ioctl(fd(), BLKZEROOUT, index, count), "write zeroes");
+}
+
 int Disk::try_write(std::size_t index, const Page& page) {
     const int error = raw_write(index, {&page, 1});
     if (error == 0)
@@ -66,7 +70,7 @@ void Disk::discard(std::size_t index, std::size_t count) {
 }
 
 void Disk::write_zeroes(std::size_t index, std::size_t count) {
-    check(range_ioctl(fd(), BLKZEROOUT, index, count), "write zeroes");
+    raw_write_zeroes(index, count);
     forget(index, count);
 }
 

@@ -21,6 +21,7 @@ public:
     [[nodiscard]] int raw_write(std::size_t index, std::span<const Page> pages) const;
     void raw_read(std::size_t index, std::span<Page> pages) const;
     void raw_discard(std::size_t index, std::size_t count) const;
+    void raw_write_zeroes(std::size_t index, std::size_t count) const;
 
     /// Returns 0 or the errno. After an error the model holds the old page.
     [[nodiscard]] int try_write(std::size_t index, const Page& page);

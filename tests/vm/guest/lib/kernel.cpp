@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <thread>
 
 #include "lib/system.hpp"
 
@@ -43,6 +45,40 @@ NoDriver::~NoDriver() {
     // One that stays makes the next test fail.
     for (const char* module : {our_module, stock_module})
         static_cast<void>(try_unload(module));
+}
+
+// Once the module is gone, its code shows as a bare address.
+std::size_t module_areas() {
+    std::size_t count = 0;
+    for (const std::string& line : split(read_file("/proc/vmallocinfo"), "\n")) {
+        const Words words = split(line);
+        if (words.size() > 2 && words[2].starts_with("0x"))
+            ++count;
+        else
+            count += std::count(words.begin(), words.end(), "[trueno_zram]");
+    }
+    return count;
+}
+
+bool has_kmemleak() {
+    return exists(kmemleak_path) &&
+           read_file("/proc/cmdline").find("kmemleak=on") != std::string::npos;
+}
+
+std::string scan_for_leaks() {
+    // kmemleak passes over objects younger than this, and those that changed since its last scan.
+    const auto all_old = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+    set_file(kmemleak_path, "scan");
+    std::this_thread::sleep_until(all_old);
+    set_file(kmemleak_path, "scan");
+    return read_file(kmemleak_path);
+}
+
+std::uint64_t vm_statistic(const std::string& name) {
+    const std::string lines = "\n" + read_file("/proc/vmstat");
+    const std::size_t at = lines.find("\n" + name + " ");
+    check(at == std::string::npos ? ENOENT : 0, "find " + name + " in /proc/vmstat");
+    return std::stoull(lines.substr(at + 1 + name.size()));
 }
 
 KernelLog::KernelLog() : file_(open_file("/dev/kmsg", O_RDONLY | O_NONBLOCK)) {

@@ -11,6 +11,7 @@ namespace trueno::guest {
 
 inline constexpr const char* our_module = "trueno_zram";
 inline constexpr const char* stock_module = "zram";
+inline constexpr const char* kmemleak_path = "/sys/kernel/debug/kmemleak";
 
 bool is_loaded(const std::string& module);
 
@@ -31,6 +32,18 @@ public:
     NoDriver& operator=(const NoDriver&) = delete;
     ~NoDriver();
 };
+
+/// How many areas in /proc/vmallocinfo are, or were, the module's.
+std::size_t module_areas();
+
+/// Whether the guest was booted with it on.
+bool has_kmemleak();
+
+/// kmemleak's report, which takes some seconds. Empty if nothing has leaked.
+std::string scan_for_leaks();
+
+/// One of the counters in /proc/vmstat.
+std::uint64_t vm_statistic(const std::string& name);
 
 class KernelLog {
 public:

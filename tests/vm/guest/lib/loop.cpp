@@ -44,6 +44,12 @@ void Loop::fail_beyond(std::size_t blocks) const {
     check(error_of(::ioctl(device_.get(), LOOP_SET_STATUS64, &status)), "resize " + node_);
 }
 
+void Loop::lock_in_memory() {
+    const std::size_t size = ::lseek(memory_.get(), 0, SEEK_END);
+    locked_.emplace(size, PROT_READ, MAP_SHARED, memory_.get(), 0);
+    check(error_of(::mlock(locked_->bytes().data(), size)), "lock a loop device's file");
+}
+
 void Loop::flip(std::size_t block, std::size_t offset) const {
     const auto position = static_cast<off_t>(block * page_bytes + offset);
     std::uint8_t byte = 0;

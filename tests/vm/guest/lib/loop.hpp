@@ -3,9 +3,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "common/unique_fd.hpp"
+#include "lib/mapping.hpp"
 
 namespace trueno::guest {
 
@@ -25,10 +27,14 @@ public:
     /// Inverts one byte behind the driver's back.
     void flip(std::size_t block, std::size_t offset) const;
 
+    /// Keeps its blocks from being swapped out.
+    void lock_in_memory();
+
 private:
     UniqueFd memory_;
     std::string node_;
     UniqueFd device_;
+    std::optional<Mapping> locked_;
 };
 
 } // namespace trueno::guest

@@ -75,22 +75,11 @@ int RingFile::poll() const {
     return watch.revents;
 }
 
-Mapping::Mapping(std::size_t size, int protection, int flags, int fd, std::uint64_t offset)
-    : start_(::mmap(nullptr, size, protection, flags, fd, static_cast<off_t>(offset))),
-      error_(start_ == MAP_FAILED ? errno : 0), size_(size) {}
-
-Mapping::~Mapping() {
-    if (error_ == 0)
-        ::munmap(start_, size_);
-}
-
-std::span<std::uint8_t> Mapping::bytes() const {
-    check(error_, "map");
-    return {static_cast<std::uint8_t*>(start_), size_};
-}
-
 MockHelper::MockHelper(std::uint32_t batches, std::uint32_t batch_pages)
-    : granted_(attached(*this, make_offer(batches, batch_pages))),
+    : MockHelper(make_offer(batches, batch_pages)) {}
+
+MockHelper::MockHelper(const trueno_ring_attach& offer)
+    : granted_(attached(*this, offer)),
       input_(granted_.input_size, PROT_READ, MAP_SHARED, fd(), granted_.input_offset),
       output_(granted_.output_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd(),
               granted_.output_offset) {}
@@ -113,7 +102,7 @@ void MockHelper::put(const Request& request, std::size_t entry, std::span<const 
 
 void MockHelper::compress(const Request& request, std::span<const Page> source) const {
     for (std::size_t entry = 0; entry < request.nr_pages; ++entry) {
-        auto block = compressed(source[entry]);
+        auto block = compressed(source[entry], static_cast<trueno_codec>(request.codec));
         if (block.size() > request.max_length)
             block.clear();
         put(request, entry, block, entry * page_bytes);

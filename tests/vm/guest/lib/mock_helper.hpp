@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common/unique_fd.hpp"
+#include "lib/mapping.hpp"
 #include "lib/pages.hpp"
 #include "trueno_zram_ring.h"
 
@@ -39,27 +40,11 @@ private:
     UniqueFd file_;
 };
 
-class Mapping {
-public:
-    /// A failure is kept in error().
-    Mapping(std::size_t size, int protection, int flags, int fd, std::uint64_t offset);
-    Mapping(const Mapping&) = delete;
-    Mapping& operator=(const Mapping&) = delete;
-    ~Mapping();
-
-    [[nodiscard]] int error() const { return error_; }
-    [[nodiscard]] std::span<std::uint8_t> bytes() const;
-
-private:
-    void* start_;
-    int error_;
-    std::size_t size_;
-};
-
 /// Attached and mapped, and doing nothing until it is told to.
 class MockHelper : public RingFile {
 public:
     explicit MockHelper(std::uint32_t batches = 4, std::uint32_t batch_pages = 16);
+    explicit MockHelper(const trueno_ring_attach& offer);
 
     [[nodiscard]] const trueno_ring_attach& granted() const { return granted_; }
     [[nodiscard]] std::span<std::uint8_t> input() const { return input_.bytes(); }

@@ -98,11 +98,12 @@ Page swap_header(std::uint32_t pages) {
     return header;
 }
 
-std::vector<std::uint8_t> compressed(const Page& page) {
+std::vector<std::uint8_t> compressed(const Page& page, trueno_codec codec) {
+    constexpr std::array codecs{&tz_lz4, &tz_stencil, &tz_adaptive};
     alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
     std::array<std::uint8_t, TZ_COMPRESS_BOUND> block;
     // The scalar variant is the quicker one to emulate.
-    const std::size_t length = tz_lz4.variants[TZ_SIMD_SCALAR]->compress(
+    const std::size_t length = codecs.at(codec)->variants[TZ_SIMD_SCALAR]->compress(
         page.data(), block.data(), block.size(), 0, scratch.data());
     return {block.begin(), block.begin() + length};
 }

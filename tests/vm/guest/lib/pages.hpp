@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/page.hpp"
+#include "trueno_zram_ring.h"
 
 namespace trueno::guest {
 
@@ -32,8 +33,8 @@ Page page_with_noise(std::size_t noise);
 /// What mkswap writes to a device of that many pages.
 Page swap_header(std::uint32_t pages);
 
-/// The LZ4 block that the module would make of `page`.
-std::vector<std::uint8_t> compressed(const Page& page);
+/// The block that the module would make of `page`.
+std::vector<std::uint8_t> compressed(const Page& page, trueno_codec codec = TRUENO_CODEC_LZ4);
 
 bool is_zero(std::span<const std::uint8_t> bytes);
 

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "target.hpp"
+
+#include <fcntl.h>
+
+#include "audit.hpp"
+#include "faults.hpp"
+#include "lib/system.hpp"
+
+namespace trueno::torture {
+namespace {
+
+using namespace guest;
+
+// About how many allocations each makes, with kmemleak's own.
+constexpr std::size_t setting_allocations = 40;
+constexpr std::size_t start_allocations = 1500;
+constexpr std::size_t addition_allocations = 1500;
+
+/// Adds a device with an allocation failing, and removes whatever comes of it.
+void add_doomed(Dice& dice) {
+    const UniqueFd file = open_file(hot_add_path, O_RDONLY);
+    std::array<char, 16> id{};
+    const int error = doomed(dice, addition_allocations, [&] {
+        return error_of(::read(file.get(), id.data(), id.size() - 1));
+    });
+    if (error == EAGAIN)
+        return;
+    check(error, "add a device");
+    set_file(hot_remove_path, id.data());
+}
+
+struct Total {
+    Event event;
+    std::uint64_t number;
+};
+
+void count_start(const std::string& backend) {
+    count("device: starts with backend=cpu", backend == "cpu");
+    count("device: starts with backend=async", backend == "async");
+    count("device: starts with backend=gpu", backend == "gpu");
+}
+
+} // namespace
+
+Target::Target(Use use, std::string backing) : use_(use), backing_(std::move(backing)) {}
+
+void Target::start(Dice& dice, std::size_t pages) {
+    Config config = random_config(dice, use_, backing_);
+    config.settings.push_back({"disksize", std::to_string(pages * page_bytes)});
+    description_ = name_;
+    for (const auto& [file, text] : config.settings) {
+        description_ += "\n  " + file + ": " + text;
+        const std::size_t allocations = file == "disksize"           ? start_allocations
+                                        : file == "backing_dev"      ? 2 * setting_allocations
+                                        : file == "algorithm_params" ? setting_allocations
+                                                                     : 0;
+        check(write_through_faults(dice, allocations, device_->path(file), text),
+              "set " + description_);
+    }
+    offloads_writes_ = config.backend == "gpu";
+    harvested_.clear();
+    downtime_.reset();
+    count_start(config.backend);
+}
+
+void Target::harvest() {
+    const Device& device = *device_;
+    const BdStat backing = device.bd_stat();
+    const std::uint64_t by_helper = device.number("trueno/helper_pages");
+    const auto totals = std::to_array<Total>({
+        {"upkeep: pages recompressed", device.number("trueno/recompressed_pages")},
+        // Where writes go to the helper too, the driver does not count the two apart.
+        {"upkeep: cold pages through the helper", offloads_writes_ ? 0 : by_helper},
+        {"upkeep: pages written back", backing.writes},
+        {"upkeep: pages read from a backing device", backing.reads},
+        {"effect: pages taken from the helper", by_helper},
+        {"effect: results rejected", device.number("trueno/rejected_pages")},
+        {"effect: late batches", device.number("trueno/late_batches")},
+        {"effect: drains that backed off", device.number("trueno/drain_retries")},
+        {"effect: writers that waited for memory",
+         std::stoull(split(device.read("debug_stat")).at(2))},
+    });
+    harvested_.resize(totals.size());
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+        const auto& [event, total] = totals[i];
+        expect(total >= harvested_[i], "a counter of " + name_ + " has gone down");
+        count(event, total - std::exchange(harvested_[i], total));
+    }
+}
+
+void Target::replace(Dice& dice) {
+    // A new device gets the lowest free number.
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
+    device_.reset();
+    expect(!exists("/sys/block/" + name_), name_ + " could not be removed");
+    if (dice.one_in(2))
+        add_doomed(dice);
+    expect(device_.emplace().name() == name_, "the number of " + name_ + " was not freed");
+}
+
+void Target::take_down(Dice& dice) {
+    harvest();
+    downtime_.emplace(down);
+    if (is_missing("device: resets") ||
+        !(is_missing("device: removals and additions") || dice.one_in(3))) {
+        device_->reset();
+        count("device: resets");
+    } else {
+        replace(dice);
+        count("device: removals and additions");
+    }
+    const auto quiet = upkeep.close();
+    audit_reset(*device_);
+}
+
+} // namespace trueno::torture
