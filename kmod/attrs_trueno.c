@@ -46,6 +46,24 @@ static ssize_t helper_show(struct device *d, struct device_attribute *attr, char
 }
 static DEVICE_ATTR_RO(helper);
 
+static ssize_t limit_pressure_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	unsigned int state = tz_pressure_state(&tz_device_of(d)->pressure);
+
+	if (state & TRUENO_PRESSURE_AT_LIMIT)
+		return sysfs_emit(buf, "at\n");
+	return sysfs_emit(buf, "%s\n", state & TRUENO_PRESSURE_NEAR_LIMIT ? "near" : "none");
+}
+static DEVICE_ATTR_RO(limit_pressure);
+
+static ssize_t staging_full_show(struct device *d, struct device_attribute *attr, char *buf)
+{
+	unsigned int state = tz_pressure_state(&tz_device_of(d)->pressure);
+
+	return sysfs_emit(buf, "%d\n", !!(state & TRUENO_PRESSURE_STAGING_FULL));
+}
+static DEVICE_ATTR_RO(staging_full);
+
 static ssize_t batch_pages_show(struct device *d, struct device_attribute *attr, char *buf)
 {
 	struct tz_device *dev = tz_device_of(d);
@@ -114,6 +132,13 @@ static COUNTER(late_batches, TZ_STAT_LATE_BATCHES);
 static COUNTER(drain_retries, TZ_STAT_DRAIN_RETRIES);
 static COUNTER(recompressed_pages, TZ_STAT_RECOMPRESSED_PAGES);
 static COUNTER(checksum_errors, TZ_STAT_CHECKSUM_ERRORS);
+static COUNTER(refused_pages, TZ_STAT_REFUSED_PAGES);
+static COUNTER(timed_reads, TZ_STAT_TIMED_REQUESTS + READ);
+static COUNTER(timed_read_pages, TZ_STAT_TIMED_PAGES + READ);
+static COUNTER(timed_read_ns, TZ_STAT_TIMED_NS + READ);
+static COUNTER(timed_writes, TZ_STAT_TIMED_REQUESTS + WRITE);
+static COUNTER(timed_write_pages, TZ_STAT_TIMED_PAGES + WRITE);
+static COUNTER(timed_write_ns, TZ_STAT_TIMED_NS + WRITE);
 static TUNABLE(flush_ms, TZ_FLUSH_MS);
 static TUNABLE(max_age_ms, TZ_MAX_AGE_MS);
 static TUNABLE(deadline_ms, TZ_DEADLINE_MS);
@@ -123,6 +148,8 @@ static struct attribute *trueno_attrs[] = {
 	&dev_attr_simd.attr,
 	&dev_attr_backend.attr,
 	&dev_attr_helper.attr,
+	&dev_attr_limit_pressure.attr,
+	&dev_attr_staging_full.attr,
 	&dev_attr_batch_pages.attr,
 	&dev_attr_ring_bytes.attr,
 	&dev_attr_staging_bytes.attr,
@@ -144,6 +171,13 @@ static struct attribute *trueno_attrs[] = {
 	&attr_drain_retries.attr.attr,
 	&attr_recompressed_pages.attr.attr,
 	&attr_checksum_errors.attr.attr,
+	&attr_refused_pages.attr.attr,
+	&attr_timed_reads.attr.attr,
+	&attr_timed_read_pages.attr.attr,
+	&attr_timed_read_ns.attr.attr,
+	&attr_timed_writes.attr.attr,
+	&attr_timed_write_pages.attr.attr,
+	&attr_timed_write_ns.attr.attr,
 	&attr_flush_ms.attr.attr,
 	&attr_max_age_ms.attr.attr,
 	&attr_deadline_ms.attr.attr,

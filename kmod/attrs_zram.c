@@ -120,6 +120,8 @@ static ssize_t mem_limit_store(struct device *d, struct device_attribute *attr, 
 
 	guard(rwsem_read)(&dev->config_lock);
 	WRITE_ONCE(dev->store.limit_pages, PAGE_ALIGN(limit) >> PAGE_SHIFT);
+	if (tz_device_is_live(dev))
+		tz_pressure_check_limit(&dev->pressure);
 	return len;
 }
 static DEVICE_ATTR_WO(mem_limit);

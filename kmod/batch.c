@@ -2,6 +2,7 @@
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/timekeeping.h>
 #include <linux/vmalloc.h>
 
 #include "batch.h"
@@ -182,9 +183,13 @@ struct tz_batch *tz_batch_take(struct tz_pool *pool, unsigned int capacity,
 	/* _bh, because the ring takes batches under a lock that it shares with its timer. */
 	scoped_guard(spinlock_bh, &pool->lock) {
 		batch = list_first_entry_or_null(&pool->free, struct tz_batch, node);
-		if (!batch)
-			return NULL;
-		list_del(&batch->node);
+		if (batch)
+			list_del(&batch->node);
+	}
+	if (!batch) {
+		if (owner->found_none)
+			owner->found_none(owner);
+		return NULL;
 	}
 	kref_get(&pool->ref);
 
@@ -212,6 +217,7 @@ bool tz_batch_unpin(struct tz_batch *batch)
 	if (!refcount_dec_and_test(&batch->pins))
 		return false;
 	advance(batch, TZ_BATCH_FILLING, TZ_BATCH_SEALED);
+	batch->sealed_at = ktime_get_ns();
 	return true;
 }
 
@@ -235,11 +241,19 @@ void tz_batch_retry(struct tz_batch *batch, unsigned long delay)
 	queue_delayed_work(tz_workqueue, &batch->work, delay);
 }
 
-/* The pages go now and not at the last put, which a stalled helper can put off for good. */
+static void wipe_output(struct tz_batch *batch)
+{
+	wipe(batch->results, batch->count * sizeof(*batch->results));
+	wipe(batch->data, (size_t)batch->count * PAGE_SIZE);
+}
+
+/* All goes now and not at the last put, which a stalled helper can put off for good. */
 void tz_batch_finish(struct tz_batch *batch)
 {
 	advance(batch, TZ_BATCH_DRAINING, TZ_BATCH_DRAINED);
 	wipe(batch->pages, (size_t)batch->count * PAGE_SIZE);
+	if (refcount_read(&batch->users) > 1)
+		wipe_output(batch);
 	batch->owner = NULL;
 	tz_batch_put(batch);
 }
@@ -252,10 +266,8 @@ void tz_batch_put(struct tz_batch *batch)
 	if (!refcount_dec_and_test(&batch->users))
 		return;
 
-	if (batch->answer != TZ_ANSWER_NOT_ASKED) {
-		wipe(batch->results, batch->count * sizeof(*batch->results));
-		wipe(batch->data, (size_t)batch->count * PAGE_SIZE);
-	}
+	if (batch->answer != TZ_ANSWER_NOT_ASKED)
+		wipe_output(batch);
 	advance(batch, TZ_BATCH_DRAINED, TZ_BATCH_FREE);
 	/* At the head: the batch that was used last is the likeliest to be in a cache. */
 	scoped_guard(spinlock_bh, &pool->lock)

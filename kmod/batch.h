@@ -46,6 +46,8 @@ struct tz_batch;
 struct tz_batch_owner {
 	/* Runs in a worker, and ends in tz_batch_retry() or tz_batch_finish(). */
 	void (*drain)(struct tz_batch *batch);
+	/* Optional. Runs under spinlocks, when a pool has no batch for tz_batch_take(). */
+	void (*found_none)(struct tz_batch_owner *owner);
 };
 
 struct tz_batch {
@@ -64,6 +66,7 @@ struct tz_batch {
 	struct tz_batch_owner *owner;
 	unsigned int capacity;
 	unsigned int count;
+	u64 sealed_at;				/* by ktime_get_ns() */
 	enum tz_answer answer;
 	unsigned int unstaged;			/* entries that writers have seen to */
 	unsigned int retries;			/* of the drain, since it last got anywhere */

@@ -2,6 +2,7 @@
 #include <linux/sched/signal.h>
 #include <linux/string.h>
 
+#include "access.h"
 #include "cold.h"
 
 int tz_cold_filter(const char *name)

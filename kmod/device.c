@@ -39,6 +39,7 @@ static int allocate(struct tz_device *dev, unsigned long pages)
 	err = tz_stage_start(&dev->stage, &config);
 	if (err)
 		goto destroy_store;
+	tz_pressure_start(&dev->pressure, &dev->store);
 	return 0;
 
 destroy_store:
@@ -56,6 +57,7 @@ destroy_bounce_pages:
 static void deallocate(struct tz_device *dev)
 {
 	tz_stage_stop(&dev->stage);
+	tz_pressure_stop(&dev->pressure);
 	tz_store_destroy(&dev->store);
 	mempool_destroy(dev->bounce_pages);
 	dev->disksize = 0;
@@ -162,12 +164,13 @@ struct tz_device *tz_device_create(int major, int id, const struct block_device_
 	if (!dev)
 		return ERR_PTR(err);
 	dev->id = id;
+	dev->store.device_id = id;
 	init_rwsem(&dev->config_lock);
 	mutex_init(&dev->cold_lock);
 	mutex_init(&dev->merge_lock);
 	tz_settings_reset(&dev->settings);
 	tz_writeback_policy_init(&dev->writeback);
-	tz_stage_init(&dev->stage, &dev->store, id);
+	tz_stage_init(&dev->stage, &dev->store, &dev->pressure);
 	dev->stats = alloc_percpu(struct tz_stats);
 	if (!dev->stats)
 		goto free_device;

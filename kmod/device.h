@@ -33,6 +33,7 @@ struct tz_device {
 	mempool_t *bounce_pages;
 	struct mutex merge_lock;	/* one write to a part of a page at a time */
 	struct tz_store store;
+	struct tz_pressure pressure;
 	struct tz_stage stage;
 };
 

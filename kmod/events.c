@@ -29,6 +29,10 @@ static void log_event(const struct tz_event *event)
 		pr_notice_ratelimited("zram%u: rejected %u results of the helper; no data was lost\n",
 				      event->device, event->pages);
 		break;
+	case TRUENO_EVENT_AT_LIMIT:
+		pr_notice_ratelimited("zram%u: reached mem_limit: writes that need memory fail\n",
+				      event->device);
+		break;
 	default:
 		break;
 	}
@@ -47,7 +51,7 @@ static void deliver_pending(struct work_struct *work)
 static DECLARE_WORK(delivery, deliver_pending);
 
 /* Delivery allocates and may wait for reclaim, so it keeps off the drains' workqueue. */
-static void post(const struct tz_event *event)
+void tz_event_post(const struct tz_event *event)
 {
 	if (deliver_event && kfifo_in_spinlocked(&pending, event, 1, &pending_lock))
 		queue_work(system_unbound_wq, &delivery);
@@ -66,12 +70,12 @@ void tz_events_stop(void)
 
 void tz_event_helper(enum trueno_nl_event type, pid_t pid)
 {
-	post(&(struct tz_event){ .type = type, .pid = pid });
+	tz_event_post(&(struct tz_event){ .type = type, .pid = pid });
 }
 
 void tz_event_rejected(int device_id, unsigned int pages)
 {
-	post(&(struct tz_event){
+	tz_event_post(&(struct tz_event){
 		.type = TRUENO_EVENT_RESULT_REJECTED,
 		.device = device_id,
 		.pages = pages,

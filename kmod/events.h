@@ -10,14 +10,18 @@
 struct tz_event {
 	enum trueno_nl_event type;
 	u32 pid;	/* for an event of the helper */
-	u32 device;	/* for a rejection */
-	u32 pages;
+	u32 device;	/* for the others */
+	u32 pages;	/* that were rejected, or are staged */
+	u32 pressure;	/* these three for an event of pressure */
+	u64 used_pages;
+	u64 limit_pages;
 };
 
 /* Nothing may be posted during these two. @deliver may sleep. */
 void tz_events_start(void (*deliver)(const struct tz_event *event));
 void tz_events_stop(void);
 
+void tz_event_post(const struct tz_event *event);
 void tz_event_helper(enum trueno_nl_event type, pid_t pid);
 void tz_event_rejected(int device_id, unsigned int pages);
 

@@ -2,10 +2,17 @@
 #include <linux/bio.h>
 #include <linux/module.h>
 #include <linux/sched/mm.h>
+#include <linux/timekeeping.h>
 
 #include "io.h"
 #include "page_io.h"
 #include "spread.h"
+
+/*
+ * Reading the clock twice would add some percent to a page's time, and far more with a slow clock.
+ * A prime does not fall in step with readahead.
+ */
+#define TIME_ONE_IN 31
 
 static struct tz_device *device_of(struct bio *bio)
 {
@@ -113,7 +120,7 @@ static int transfer(struct tz_device *dev, struct bio *bio)
 		int err = tz_spread(pages, transfer_piece, bio);
 
 		/* If there is waiting to do, the submitter does it. Pages can be moved twice. */
-		if (err != -ENOMEM && err != -EWOULDBLOCK)
+		if (err != -ENOMEM && err != -EWOULDBLOCK && err != -ENOSPC)
 			return err;
 	}
 	return transfer_range(bio, bio->bi_iter, TZ_WAIT_MEMORY);
@@ -122,9 +129,18 @@ static int transfer(struct tz_device *dev, struct bio *bio)
 static void read_or_write(struct tz_device *dev, struct bio *bio)
 {
 	unsigned long start = bio_start_io_acct(bio);
+	int direction = bio_data_dir(bio);
+	bool timed = this_cpu_inc_return(dev->stats->requests[direction]) % TIME_ONE_IN == 1;
+	u64 start_ns = timed ? ktime_get_ns() : 0;
 
-	if (unlikely(transfer(dev, bio)))
+	if (unlikely(transfer(dev, bio))) {
 		fail(bio);
+	} else if (timed) {
+		tz_stat_add(dev->stats, TZ_STAT_TIMED_NS + direction, ktime_get_ns() - start_ns);
+		tz_stat_add(dev->stats, TZ_STAT_TIMED_PAGES + direction,
+			    DIV_ROUND_UP(bio->bi_iter.bi_size, PAGE_SIZE));
+		tz_stat_inc(dev->stats, TZ_STAT_TIMED_REQUESTS + direction);
+	}
 	bio_end_io_acct(bio, start);
 }
 

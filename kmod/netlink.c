@@ -7,6 +7,8 @@
 #include "netlink.h"
 #include "ring.h"
 
+#define MAX_EVENT_ATTRIBUTES 6
+
 static struct genl_family family;
 
 static int put_u64(struct sk_buff *skb, enum trueno_nl_attribute attribute, u64 value)
@@ -58,6 +60,13 @@ static int get_helper(struct sk_buff *request, struct genl_info *info)
 	return genlmsg_reply(skb, info);
 }
 
+static bool put_pressure(struct sk_buff *skb, u32 pressure, u64 used_pages, u64 limit_pages)
+{
+	return !nla_put_u32(skb, TRUENO_ATTR_PRESSURE, pressure) &&
+	       !put_u64(skb, TRUENO_ATTR_USED_BYTES, used_pages << PAGE_SHIFT) &&
+	       !put_u64(skb, TRUENO_ATTR_LIMIT_BYTES, limit_pages << PAGE_SHIFT);
+}
+
 static bool put_device_status(struct sk_buff *skb, struct tz_device *dev)
 {
 	static const struct {
@@ -83,7 +92,9 @@ static bool put_device_status(struct sk_buff *skb, struct tz_device *dev)
 		if (put_u64(skb, counters[i].attribute, tz_stat_read(dev->stats, counters[i].stat)))
 			return false;
 	}
-	return true;
+	return put_pressure(skb, tz_pressure_state(&dev->pressure),
+			    tz_device_is_live(dev) ? tz_store_used_pages(&dev->store) : 0,
+			    READ_ONCE(dev->store.limit_pages));
 }
 
 struct dump {
@@ -116,15 +127,22 @@ static bool put_event(struct sk_buff *skb, const struct tz_event *event)
 {
 	if (nla_put_u32(skb, TRUENO_ATTR_EVENT, event->type))
 		return false;
-	if (event->type != TRUENO_EVENT_RESULT_REJECTED)
+	switch (event->type) {
+	case TRUENO_EVENT_HELPER_ATTACHED ... TRUENO_EVENT_HELPER_RESUMED:
 		return !nla_put_u32(skb, TRUENO_ATTR_PID, event->pid);
-	return !nla_put_u32(skb, TRUENO_ATTR_DEVICE, event->device) &&
-	       !put_u64(skb, TRUENO_ATTR_REJECTED_PAGES, event->pages);
+	case TRUENO_EVENT_RESULT_REJECTED:
+		return !nla_put_u32(skb, TRUENO_ATTR_DEVICE, event->device) &&
+		       !put_u64(skb, TRUENO_ATTR_REJECTED_PAGES, event->pages);
+	default:
+		return !nla_put_u32(skb, TRUENO_ATTR_DEVICE, event->device) &&
+		       !put_u64(skb, TRUENO_ATTR_STAGED_PAGES, event->pages) &&
+		       put_pressure(skb, event->pressure, event->used_pages, event->limit_pages);
+	}
 }
 
 static void broadcast(const struct tz_event *event)
 {
-	struct sk_buff *skb = genlmsg_new(3 * nla_total_size_64bit(sizeof(u64)),
+	struct sk_buff *skb = genlmsg_new(MAX_EVENT_ATTRIBUTES * nla_total_size_64bit(sizeof(u64)),
 					  GFP_KERNEL | __GFP_NOWARN);
 	void *header;
 

@@ -3,26 +3,50 @@
 #include <linux/highmem.h>
 
 #include "page_io.h"
+#include "trace.h"
 
-static int transfer_whole(struct tz_device *dev, bool write, unsigned long index, void *page,
-			  enum tz_patience patience)
+static int encode(struct tz_device *dev, const void *page, struct tz_content *content,
+		  enum tz_patience patience)
 {
-	struct tz_content content;
+	int err = tz_store_encode(&dev->store, page, content, patience);
 
-	if (!write)
-		return tz_store_read(&dev->store, index, page, 0, patience);
+	if (unlikely(err == -ENOSPC))
+		tz_pressure_raise(&dev->pressure, TZ_PRESSURE_LIMIT);
+	else if (READ_ONCE(dev->store.limit_pages))
+		tz_pressure_check_limit(&dev->pressure);
+	return err;
+}
 
-	if (!tz_store_encode_same(page, &content)) {
+/* Leaves in @content what the slot was given. */
+static int write_whole(struct tz_device *dev, unsigned long index, const void *page,
+		       struct tz_content *content, enum tz_patience patience)
+{
+	if (!tz_store_encode_same(page, content)) {
 		int err;
 
-		if (tz_stage_write(&dev->stage, index, page))
+		if (tz_stage_write(&dev->stage, index, page)) {
+			content->kind = TZ_STAGED;
 			return 0;
-		err = tz_store_encode(&dev->store, page, &content, patience);
+		}
+		err = encode(dev, page, content, patience);
 		if (err)
 			return err;
 	}
-	tz_slot_set(&dev->store.slots, index, content);
+	tz_slot_set(&dev->store.slots, index, *content);
 	return 0;
+}
+
+static int write_traced(struct tz_device *dev, unsigned long index, const void *page,
+			enum tz_patience patience)
+{
+	u64 start = tz_trace_start(store);
+	struct tz_content content = {};
+	int err = write_whole(dev, index, page, &content, patience);
+
+	/* Whoever could not wait has not failed yet: the submitter tries again. */
+	if (!err || patience != TZ_WAIT_NOTHING)
+		trace_trueno_zram_store(dev->id, index, content.kind, content.size, start, err);
+	return err;
 }
 
 static unsigned int offset_in_disk_page(struct bvec_iter iter)
@@ -54,27 +78,29 @@ static int merge(struct tz_device *dev, struct bio *bio, struct bvec_iter iter, 
 {
 	unsigned long index = iter.bi_sector >> PAGE_SECTORS_SHIFT;
 	struct tz_slots *slots = &dev->store.slots;
-	struct tz_content content;
+	u64 start = tz_trace_start(store);
+	struct tz_content content = {};
+	int err;
 
 	guard(mutex)(&dev->merge_lock);
 	for (;;) {
-		int err = tz_store_read(&dev->store, index, page, TZ_WATCH_MERGE, patience);
-
+		err = tz_store_read(&dev->store, index, page, TZ_WATCH_MERGE, patience);
 		if (err)
 			return err;
 		copy_pieces(bio, iter, page);
 		if (!tz_store_encode_same(page, &content))
-			err = tz_store_encode(&dev->store, page, &content, patience);
-		if (err)
-			return err;
-		if (tz_slot_lock_watched(slots, index, TZ_WATCH_MERGE))
+			err = encode(dev, page, &content, patience);
+		if (err || tz_slot_lock_watched(slots, index, TZ_WATCH_MERGE))
 			break;
 		tz_content_free(slots, content);
 		cond_resched();
 	}
-	tz_slot_replace(slots, index, content);
-	tz_slot_unlock_accessed(slots, index);
-	return 0;
+	if (!err) {
+		tz_slot_replace(slots, index, content);
+		tz_slot_unlock_accessed(slots, index);
+	}
+	trace_trueno_zram_store(dev->id, index, content.kind, content.size, start, err);
+	return err;
 }
 
 /* O_DIRECT buffers need only be aligned to 512 bytes, so even a whole page can be in pieces. */
@@ -91,12 +117,12 @@ static int transfer_pieces(struct tz_device *dev, struct bio *bio, struct bvec_i
 		return -ENOMEM;
 	page = page_address(bounce);
 	if (!op_is_write(bio_op(bio))) {
-		err = transfer_whole(dev, false, index, page, patience);
+		err = tz_store_read(&dev->store, index, page, 0, patience);
 		if (!err)
 			copy_pieces(bio, iter, page);
 	} else if (iter.bi_size == PAGE_SIZE) {
 		copy_pieces(bio, iter, page);
-		err = transfer_whole(dev, true, index, page, patience);
+		err = write_traced(dev, index, page, patience);
 	} else {
 		err = merge(dev, bio, iter, page, patience);
 	}
@@ -109,6 +135,7 @@ int tz_page_io(struct tz_device *dev, struct bio *bio, struct bvec_iter iter,
 	       enum tz_patience patience)
 {
 	struct bio_vec first = bio_iter_iovec(bio, iter);
+	unsigned long index = iter.bi_sector >> PAGE_SECTORS_SHIFT;
 	bool write = op_is_write(bio_op(bio));
 	void *page;
 	int err;
@@ -117,7 +144,10 @@ int tz_page_io(struct tz_device *dev, struct bio *bio, struct bvec_iter iter,
 		return transfer_pieces(dev, bio, iter, patience);
 
 	page = kmap_local_page(first.bv_page);
-	err = transfer_whole(dev, write, iter.bi_sector >> PAGE_SECTORS_SHIFT, page, patience);
+	if (write)
+		err = write_traced(dev, index, page, patience);
+	else
+		err = tz_store_read(&dev->store, index, page, 0, patience);
 	kunmap_local(page);
 	if (!write)
 		flush_dcache_page(first.bv_page);

@@ -3,6 +3,7 @@
 #ifndef TZ_PAGE_IO_H
 #define TZ_PAGE_IO_H
 
+#include "access.h"
 #include "device.h"
 
 /* Reads or writes all of @iter. A failed write leaves the page as it was. */

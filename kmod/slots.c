@@ -76,11 +76,16 @@ int tz_slots_init(struct tz_slots *slots, unsigned long count, bool checksums)
 {
 	static struct lock_class_key key;
 	size_t bytes = array_size(count, sizeof(*slots->table) + (checksums ? sizeof(u32) : 0));
+	unsigned long available = si_mem_available();
 
-	/* Refused here, as vmalloc would call the OOM killer before it gave up. */
-	if (bytes >> PAGE_SHIFT > si_mem_available())
+	/*
+	 * Refused at once, and not after all else has been reclaimed. What is available is only an
+	 * estimate, and whoever wants memory next must not meet the OOM killer either.
+	 */
+	if (bytes >> PAGE_SHIFT > available - available / 8)
 		return -ENOMEM;
-	slots->table = __vmalloc(bytes, GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
+	slots->table = __vmalloc(bytes,
+				 GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (!slots->table)
 		return -ENOMEM;
 
@@ -101,12 +106,25 @@ unsigned long tz_slots_next_used(struct tz_slots *slots, unsigned long index, un
 	return index;
 }
 
+/* zsmalloc hands its pages back as they are. */
+static void wipe_slot(struct tz_slots *slots, unsigned long index)
+{
+	struct tz_content content;
+
+	tz_slot_lock(slots, index);
+	content = tz_slot_content(slots, index);
+	if (tz_kind_is_object(content.kind))
+		zs_obj_write(slots->pool, content.value, page_address(ZERO_PAGE(0)), content.size);
+	tz_slot_replace(slots, index, (struct tz_content){});
+	tz_slot_unlock(slots, index);
+}
+
 void tz_slots_destroy(struct tz_slots *slots)
 {
 	unsigned long index = 0;
 
 	while ((index = tz_slots_next_used(slots, index, slots->count)) < slots->count)
-		tz_slot_clear(slots, index++);
+		wipe_slot(slots, index++);
 	vfree(slots->table);
 }
 

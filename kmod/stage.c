@@ -2,11 +2,13 @@
 #include <linux/jiffies.h>
 #include <linux/sched.h>
 
+#include "access.h"
 #include "drain.h"
 #include "events.h"
 #include "offload.h"
 #include "ring.h"
 #include "stage.h"
+#include "trace.h"
 
 #define MAX_TIME_MS		(10 * 60 * MSEC_PER_SEC)
 #define MAX_BACKOFF_SHIFT	6U	/* a starved drain waits 1, 2, 4, ... 64 ms */
@@ -31,7 +33,7 @@ static bool offer_to_helper(struct tz_stage *stage, struct tz_batch *batch)
 	unsigned int enough = min(READ_ONCE(stage->tunables[TZ_HELPER_MIN_PAGES]), batch->capacity);
 
 	return batch->pool->shared && batch->count >= enough && !READ_ONCE(stage->stopping) &&
-	       tz_offload_ask(batch, &stage->store->compressors[0], stage->device_id,
+	       tz_offload_ask(batch, &stage->store->compressors[0], stage->store->device_id,
 			      tunable_jiffies(stage, TZ_DEADLINE_MS));
 }
 
@@ -74,6 +76,13 @@ static void timer_work(struct work_struct *work)
 	close_or_rearm(stage);
 }
 
+static void found_no_batch(struct tz_batch_owner *owner)
+{
+	struct tz_stage *stage = container_of(owner, struct tz_stage, owner);
+
+	tz_pressure_raise(stage->pressure, TRUENO_PRESSURE_STAGING_FULL);
+}
+
 static struct tz_batch *take_batch(struct tz_stage *stage, unsigned long spare)
 {
 	const struct tz_config *config = &stage->config;
@@ -103,8 +112,10 @@ static struct tz_batch *reserve(struct tz_stage *stage, unsigned long index, voi
 	struct tz_batch *batch;
 
 	guard(spinlock)(&stage->lock);
-	if (stage->starved)
+	if (stage->starved) {
+		found_no_batch(&stage->owner);
 		return NULL;
+	}
 	if (stage->open && !may_add_to(stage->open, spare))
 		close_batch(stage);
 
@@ -226,14 +237,18 @@ static void drain_batch(struct tz_batch *batch)
 		.batch = batch,
 		.cancelled = &stage->stopping,
 	};
+	u64 start = tz_trace_start(batch);
 	int err;
 
 	if (batch->answer == TZ_ANSWER_LATE && !batch->retries)
 		tz_stat_inc(stage->store->slots.stats, TZ_STAT_LATE_BATCHES);
 
 	err = tz_drain(&drain);
+	trace_trueno_zram_batch(stage->store->device_id, batch, atomic_read(&drain.stored),
+				atomic_read(&drain.rejected), start, err);
+	tz_pressure_check_limit(stage->pressure);
 	if (atomic_read(&drain.rejected))
-		tz_event_rejected(stage->device_id, atomic_read(&drain.rejected));
+		tz_event_rejected(stage->store->device_id, atomic_read(&drain.rejected));
 	if (err) {
 		back_off(stage, batch, atomic_read(&drain.stored));
 		return;
@@ -249,12 +264,13 @@ static void drain_batch(struct tz_batch *batch)
 		wake_up(&stage->idle);
 }
 
-void tz_stage_init(struct tz_stage *stage, struct tz_store *store, int device_id)
+void tz_stage_init(struct tz_stage *stage, struct tz_store *store, struct tz_pressure *pressure)
 {
 	*stage = (struct tz_stage){
 		.owner.drain = drain_batch,
+		.owner.found_none = found_no_batch,
 		.store = store,
-		.device_id = device_id,
+		.pressure = pressure,
 	};
 	spin_lock_init(&stage->lock);
 	INIT_LIST_HEAD(&stage->pending);
@@ -271,7 +287,7 @@ int tz_stage_start(struct tz_stage *stage, const struct tz_config *config)
 					     false);
 		if (!stage->pool) {
 			pr_err("zram%d: no memory is left for batches: use backend=cpu\n",
-			       stage->device_id);
+			       stage->store->device_id);
 			return -ENOMEM;
 		}
 	}

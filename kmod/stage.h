@@ -6,6 +6,7 @@
 #include <linux/wait.h>
 
 #include "batch.h"
+#include "pressure.h"
 #include "store.h"
 
 enum tz_tunable {
@@ -19,7 +20,7 @@ enum tz_tunable {
 struct tz_stage {
 	struct tz_batch_owner owner;
 	struct tz_store *store;
-	int device_id;
+	struct tz_pressure *pressure;
 	unsigned int tunables[TZ_NR_TUNABLES];
 
 	/* Fixed from start to stop. */
@@ -38,7 +39,7 @@ struct tz_stage {
 	wait_queue_head_t idle;
 };
 
-void tz_stage_init(struct tz_stage *stage, struct tz_store *store, int device_id);
+void tz_stage_init(struct tz_stage *stage, struct tz_store *store, struct tz_pressure *pressure);
 int tz_stage_start(struct tz_stage *stage, const struct tz_config *config);
 
 /* Drops whatever is staged. There must be no writer. Waits for neither helper nor memory. */

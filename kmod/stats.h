@@ -30,7 +30,12 @@ enum tz_stat {
 	TZ_STAT_CHECKSUM_ERRORS,
 	TZ_STAT_BACKING_READS,
 	TZ_STAT_BACKING_WRITES,
-	TZ_NR_STATS
+	TZ_STAT_REFUSED_PAGES,
+	/* Of the requests that were timed: add READ or WRITE to these three. */
+	TZ_STAT_TIMED_REQUESTS,
+	TZ_STAT_TIMED_PAGES = TZ_STAT_TIMED_REQUESTS + 2,
+	TZ_STAT_TIMED_NS = TZ_STAT_TIMED_PAGES + 2,
+	TZ_NR_STATS = TZ_STAT_TIMED_NS + 2
 };
 
 #define TZ_STAT_SAME_PAGES	(TZ_STAT_PAGES + TZ_SAME)
@@ -40,6 +45,7 @@ enum tz_stat {
 
 struct tz_stats {
 	s64 count[TZ_NR_STATS];
+	unsigned int requests[2];	/* by direction; picks those to time */
 };
 
 static inline void tz_stat_add(struct tz_stats __percpu *stats, enum tz_stat stat, s64 amount)

@@ -15,7 +15,7 @@
  * when idle needs one system call per batch in any case.
  *
  * The module never waits for the helper. A batch that is not answered in time,
- * or whose device is reset, is taken back and its input wiped, so input may
+ * or whose device is reset, is taken back and wiped, so its input and output may
  * change under a late helper. Every fetched batch must still be answered: until
  * then its buffer stays out of use, and if it is overdue the helper counts as
  * stalled and gets no new work.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/kthread.h>
 
+#include "access.h"
 #include "object.h"
 #include "suite.h"
 
@@ -154,7 +155,7 @@ static void a_refused_write_keeps_the_old_page(struct kunit *test)
 	write_noise(test, 0, PAGE_SIZE);
 	f->store.limit_pages = 1;
 	tz_test_page(other, &f->random, PAGE_SIZE);
-	KUNIT_EXPECT_EQ(test, write_page(f, 0, other), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, write_page(f, 0, other), -ENOSPC);
 	expect_page(test, 0, f->page);
 	KUNIT_EXPECT_EQ(test, tz_store_used_pages(&f->store), 1);
 }

@@ -13,12 +13,17 @@ trueno_test(guest-tests FOLDER vm
   SOURCES main.cpp sysfs_test.cpp data_test.cpp algorithm_test.cpp staging_test.cpp
     ring_test.cpp ring_memory_test.cpp netlink_test.cpp daemon_test.cpp
     writeback_test.cpp recompress_test.cpp compatibility_test.cpp
+    pressure_test.cpp tracing_test.cpp known_faults_test.cpp remains_test.cpp
   LIBRARIES trueno_guest PkgConfig::LIBNL ${CMAKE_DL_LIBS})
 target_compile_definitions(guest-tests PRIVATE TRUENO_HAS_CUDA=$<BOOL:${TRUENO_CUDA_ROOT}>)
 add_dependencies(guest-tests trueno-zramd)
 if(TRUENO_CUDA_ROOT)
   add_dependencies(guest-tests trueno_emu_cuda)
 endif()
+
+add_executable(greedy-helper greedy_helper.cpp)
+target_link_libraries(greedy-helper PRIVATE trueno_guest)
+set_target_properties(greedy-helper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TRUENO_OUTPUT}/tests/vm)
 
 trueno_test(paced-test FOLDER vm SOURCES paced_test.cpp LIBRARIES trueno_guest)
 add_dependencies(paced-test trueno-zramd)

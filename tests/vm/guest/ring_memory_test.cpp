@@ -133,6 +133,9 @@ TEST_F(RingMemory, AResetWipesFetchedQueuedAndOpenBatches) {
 
     device_.reset();
     EXPECT_TRUE(is_zero(helper.input()));
+    EXPECT_TRUE(is_zero(helper.output())) << "the helper need never answer";
+
+    helper.compress(request, real_pages(8));
     EXPECT_EQ(helper.complete(request), ETIME);
     EXPECT_TRUE(is_zero(helper.output()));
 }

@@ -140,14 +140,20 @@ TEST_P(StarvedDrain, KeepsItsPagesPausesStagingAndFinishesLater) {
     EXPECT_EQ(disk.damage(), "");
 
     // A writer may wait for memory, and so gets some.
+    std::uint64_t in_line = 3;
     disk.write(7, real_pages(3));
     EXPECT_EQ(device_.counters(), (Counters{.staged = 7, .fallback = 3}));
     EXPECT_EQ(split(device_.read("debug_stat")).at(2), "3") << "writestall";
+    wait_until("staging counts as full", [&] {
+        disk.write(9, real_pages(1));
+        ++in_line;
+        return device_.number("trueno/staging_full") == 1;
+    });
     EXPECT_EQ(disk.damage(), "");
 
     famine_.reset();
     device_.wait_for_drain();
-    EXPECT_EQ(device_.counters(), (Counters{.helper = helper_ ? 7U : 0U, .fallback = 3}));
+    EXPECT_EQ(device_.counters(), (Counters{.helper = helper_ ? 7U : 0U, .fallback = in_line}));
     disk.write(20, real_pages(2));
     EXPECT_EQ(device_.counters().staged, 2) << "staging resumes";
     EXPECT_EQ(disk.damage(), "");

@@ -117,6 +117,7 @@ TEST_F(Sysfs, ANewDeviceShowsTheDefaults) {
         {"trueno/simd", 0444, __builtin_cpu_supports("avx2") ? "avx2\n" : "scalar\n"},
         {"trueno/backend", 0444, "cpu\n"},
         {"trueno/helper", 0444, "none\n"},
+        {"trueno/limit_pressure", 0444, "none\n"},
         {"trueno/flush_ms", 0644, "10\n"},
         {"trueno/max_age_ms", 0644, "500\n"},
         {"trueno/deadline_ms", 0644, "250\n"},
@@ -128,7 +129,9 @@ TEST_F(Sysfs, ANewDeviceShowsTheDefaults) {
     }
     for (const std::string file :
          {"staged_pages", "helper_pages", "fallback_pages", "rejected_pages", "late_batches",
-          "drain_retries", "batch_pages", "ring_bytes", "staging_bytes"})
+          "drain_retries", "batch_pages", "ring_bytes", "staging_bytes", "staging_full",
+          "refused_pages", "timed_reads", "timed_read_pages", "timed_read_ns", "timed_writes",
+          "timed_write_pages", "timed_write_ns"})
         EXPECT_EQ(device_.read("trueno/" + file), "0\n") << file;
     for (const char* file : {"reset", "algorithm_params", "mem_limit", "mem_used_max", "compact"})
         EXPECT_EQ(mode_of(device_.path(file)), 0200) << file;
@@ -193,6 +196,18 @@ TEST_F(Sysfs, AnImpossibleDisksizeIsRefused) {
     device_.start("lz4", 2);
     device_.disk().write(0, real_pages(2));
     EXPECT_EQ(device_.disk().damage(), "");
+}
+
+// The OOM killer would end the guest.
+TEST_F(Sysfs, ATableIsRefusedUnlessItLeavesMemoryToOthers) {
+    constexpr std::uint64_t slot_bytes = 16;
+    const auto size_for = [](unsigned percent) {
+        const std::uint64_t available = proc_number("/proc/meminfo", "MemAvailable") * 1024;
+        return std::to_string(available * percent / 100 / slot_bytes * page_bytes);
+    };
+    for (const unsigned percent : {110, 99, 92})
+        EXPECT_EQ(device_.write("disksize", size_for(percent)), ENOMEM) << percent;
+    EXPECT_EQ(device_.write("disksize", size_for(2)), 0);
 }
 
 TEST_F(Sysfs, ALiveDeviceKeepsItsSettings) {

@@ -333,7 +333,7 @@ TEST_F(Resets, ToOtherSizesRaceWithEveryWalkOfTheTable) {
     Repeater walks([&] {
         for (const auto& [file, text] : {std::pair{"idle", "all"},
                                          {"recompress", "type=idle"},
-                                         {"writeback", "page_indexes=0-65535"},
+                                         {"writeback", "page_indexes=0-262143"},
                                          {"writeback", "idle"}})
             if (const int error = device_.write(file, text); error != EINVAL)
                 check(error, file);
@@ -350,7 +350,7 @@ TEST_F(Resets, ToOtherSizesRaceWithEveryWalkOfTheTable) {
     });
 
     for (unsigned round = 0; round < repeats(6); ++round) {
-        const std::size_t size = round % 2 == 0 ? 65536 : 256;
+        const std::size_t size = round % 2 == 0 ? 262144 : 256;
         device_.set("backing_dev", loop.node());
         device_.set("recomp_algorithm", "algo=stencil");
         device_.start("lz4", size);

@@ -101,7 +101,8 @@ std::vector<std::string> KernelLog::take() {
         if (!line.starts_with(prefix))
             continue;
         line.remove_prefix(prefix.size());
-        if (!line.starts_with("helper ") && !line.ends_with("no data was lost"))
+        if (!line.starts_with("helper ") && !line.ends_with("no data was lost") &&
+            !line.ends_with("need memory fail"))
             lines.emplace_back(line);
     }
 }

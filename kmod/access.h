@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Pages in and out of a store, by way of the codecs and zsmalloc. */
+#ifndef TZ_ACCESS_H
+#define TZ_ACCESS_H
+
+#include "store.h"
+
+/* What a caller can wait for. Each includes the one before. */
+enum tz_patience {
+	TZ_WAIT_NOTHING,	/* it gets -ENOMEM instead, and leaves the reserves alone */
+	TZ_WAIT_MEMORY,		/* it gets -EWOULDBLOCK for a page on the backing device */
+	TZ_WAIT_BACKING,	/* it is one of that device's readers */
+};
+
+/* Leaves @watch, unless that is 0, on the slot as it was read. Sleeps only for a backing device. */
+int tz_store_read(struct tz_store *store, unsigned long index, void *page, unsigned int watch,
+		  enum tz_patience patience);
+
+/* Makes @content of @page if that repeats one word, and says whether it did. */
+bool tz_store_encode_same(const void *page, struct tz_content *content);
+
+/*
+ * Makes an object of @page with the primary algorithm, for the caller to put in a slot. -ENOSPC if
+ * that would pass mem_limit.
+ */
+int tz_store_encode(struct tz_store *store, const void *page, struct tz_content *content,
+		    enum tz_patience patience);
+
+/* Compresses the locked slot's page in place, if it is staged. Ignores mem_limit. */
+int tz_store_unstage(struct tz_store *store, unsigned long index);
+
+#endif /* TZ_ACCESS_H */

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The timed requests, and the tracepoints as tracefs shows them.
+#include <fcntl.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "fixture.hpp"
+#include "lib/loop.hpp"
+#include "lib/mock_helper.hpp"
+
+namespace trueno::guest {
+namespace {
+
+/// The least that anything can seem to take. The debug kernel's clock may only count ticks.
+std::uint64_t least_ns() {
+    return mentions(read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource"),
+                    "jiffies")
+               ? 0
+               : 10;
+}
+
+using Timing = WithDevice;
+
+TEST_F(Timing, OneRequestIn31OfEachDirectionIsTimed) {
+    device_.start("lz4", 2);
+    Pages pages = real_pages(2);
+    const auto began = std::chrono::steady_clock::now();
+    // Each CPU counts for itself, from its first request.
+    std::jthread([&] {
+        move_to_cpu(0);
+        for (unsigned i = 0; i < 2 * 31 + 1; ++i)
+            EXPECT_EQ(device_.disk().raw_write(0, pages), 0);
+        for (unsigned i = 0; i < 2 * 31; ++i)
+            device_.disk().raw_read(0, std::span(pages).first(1));
+    }).join();
+    const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - began;
+
+    EXPECT_EQ(device_.number("trueno/timed_writes"), 3);
+    EXPECT_EQ(device_.number("trueno/timed_write_pages"), 6);
+    EXPECT_EQ(device_.number("trueno/timed_reads"), 2);
+    EXPECT_EQ(device_.number("trueno/timed_read_pages"), 2);
+    for (const char* file : {"trueno/timed_write_ns", "trueno/timed_read_ns"}) {
+        EXPECT_GE(device_.number(file), least_ns()) << file;
+        EXPECT_LT(device_.number(file), taken.count()) << file;
+    }
+    device_.reset();
+    EXPECT_EQ(device_.number("trueno/timed_reads") + device_.number("trueno/timed_write_ns"), 0);
+}
+
+class Tracepoints : public WithModule {
+protected:
+    void SetUp() override {
+        if (!exists(tracefs_ + "events"))
+            GTEST_SKIP() << "this kernel has no tracing";
+        set_file(tracefs_ + "events/trueno_zram/enable", "1");
+    }
+
+    void TearDown() override {
+        if (!IsSkipped())
+            set_file(tracefs_ + "events/trueno_zram/enable", "0");
+    }
+
+    /// The lines of `event` since the last call. Times are checked, and shown as T.
+    Words take(const std::string& event) {
+        const std::string mark = " trueno_zram_" + event + ": ";
+        Words lines;
+        for (const std::string& line : split(read_file(tracefs_ + "trace"), "\n")) {
+            const std::size_t at = line.find(mark);
+            if (at == std::string::npos)
+                continue;
+            std::string shown;
+            for (std::string field : split(line.substr(at + mark.size()))) {
+                if (field.starts_with("ns=") || field.starts_with("wait_ns=")) {
+                    const std::size_t value = field.find('=') + 1;
+                    EXPECT_GE(std::stoull(field.substr(value)), least_ns()) << line;
+                    EXPECT_LT(std::stoull(field.substr(value)), 60'000'000'000) << line;
+                    field.replace(value, std::string::npos, "T");
+                }
+                shown += (shown.empty() ? "" : " ") + field;
+            }
+            lines.push_back(shown);
+        }
+        open_file(tracefs_ + "trace", O_WRONLY | O_TRUNC);
+        return lines;
+    }
+
+    static std::string page(std::size_t index, const std::string& form, std::size_t size,
+                            int error = 0) {
+        return "device=1 index=" + std::to_string(index) + " form=" + form +
+               " size=" + std::to_string(size) + " ns=T error=" + std::to_string(-error);
+    }
+
+    /// debugfs mounts tracefs there.
+    const std::string tracefs_ = "/sys/kernel/debug/tracing/";
+    Device other_; // so that the device's number is not 0
+    Device device_;
+};
+
+// Whole lines are compared, so none has room for contents or an address.
+TEST_F(Tracepoints, StoreAndLoadTellOfEachPage) {
+    const Loop loop(4);
+    device_.set("backing_dev", loop.node());
+    device_.start("lz4", 5);
+    const Page real = real_page(1);
+    device_.disk().write(1, Pages{real, noise_page(1), filled_page(0x5ec7e7)});
+    Words expected{page(1, "lz4", compressed(real).size()), page(2, "raw", page_bytes),
+                   page(3, "same", 0)};
+    EXPECT_EQ(take("store"), expected);
+
+    EXPECT_EQ(device_.disk().damage(1, 4), "");
+    expected.push_back(page(4, "empty", 0));
+    EXPECT_EQ(take("load"), expected);
+
+    device_.set("writeback", "page_index=2");
+    EXPECT_EQ(device_.disk().damage(2, 1), "");
+    EXPECT_EQ(take("load"), Words{page(2, "backed", page_bytes)});
+
+    device_.set("mem_limit", page_bytes);
+    EXPECT_EQ(device_.disk().try_write(0, noise_page(2)), EIO);
+    EXPECT_EQ(take("store"), Words{page(0, "raw", page_bytes, ENOSPC)});
+}
+
+TEST_F(Tracepoints, BatchTellsWhatBecameOfStagedPages) {
+    const MockHelper helper;
+    device_.start("lz4:backend=gpu:batch=8", 16);
+    device_.hold_timers();
+    device_.disk().write(9, real_pages(1));
+    EXPECT_EQ(take("store"), Words{page(9, "staged", 0)});
+    device_.flush();
+
+    device_.disk().write(0, real_pages(8));
+    device_.disk().discard(7, 1);
+    const Request request = helper.fetch();
+    helper.compress(request);
+    --helper.results(request)[0].length;
+    ASSERT_EQ(helper.complete(request), 0);
+    device_.wait_for_drain();
+
+    device_.set("trueno/deadline_ms", 1);
+    device_.disk().write(0, real_pages(8));
+    device_.wait_for_drain();
+    // It waits for the drains to end.
+    device_.reset();
+    Words batches = take("batch");
+    std::sort(batches.begin(), batches.end());
+    EXPECT_EQ(
+        batches,
+        (Words{"device=1 pages=1 answer=unasked stored=1 rejected=0 wait_ns=T ns=T error=0",
+               "device=1 pages=8 answer=late stored=8 rejected=0 wait_ns=T ns=T error=0",
+               "device=1 pages=8 answer=results stored=7 rejected=1 wait_ns=T ns=T error=0"}));
+}
+
+} // namespace
+} // namespace trueno::guest
