@@ -8,8 +8,8 @@
 #include <cstring>
 #include <vector>
 
-#include "daemon/netlink_message.hpp"
-#include "daemon/printable.hpp"
+#include "common/netlink_message.hpp"
+#include "common/printable.hpp"
 
 namespace {
 
