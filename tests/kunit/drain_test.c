@@ -3,6 +3,7 @@
  * The drain's races, made certain: the decoder is wrapped, so that the helper or swap acts at the
  * worst moment, just as a result is checked.
  */
+#include "access.h"
 #include "backends.h"
 #include "drain.h"
 #include "suite.h"
