@@ -188,7 +188,7 @@ void set_params(Draft& draft, const std::string& text) {
     throw Failure(
         error == EINVAL || error == ERANGE ? Exit::usage : Exit::failure,
         fmt::format("the driver refuses the parameters '{}': {}", text, std::strerror(error)),
-        "write them like 'level=3 dict=/path'; dmesg may say more");
+        "write them like 'level=3 dict=/path'; a swap priority is --priority");
 }
 
 void configure(Draft& draft, const CreateOptions& options) {

@@ -3,13 +3,19 @@
 find_package(CLI11 REQUIRED)
 
 add_library(trueno_cli STATIC
+  admin_commands.cpp
   arguments.cpp
   bench_commands.cpp
+  completion.cpp
+  monitor_commands.cpp
   ublk_commands.cpp
   program.cpp)
 target_compile_definitions(trueno_cli PRIVATE TRUENO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trueno_cli PRIVATE CLI11::CLI11 fmt::fmt PUBLIC
+  trueno_admin
   trueno_bench
+  trueno_monitor
+  trueno_spec
   trueno_admin
   trueno_ublk
   trueno_devices)

@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "cli/commands.hpp"
+#include "cli/completion.hpp"
 #include "common/text.hpp"
 
 namespace trueno::cli {
@@ -20,8 +21,25 @@ void add_commands(CLI::App& app, Context& context) {
     app.require_subcommand(0, 1);
 
     // In the order of --help.
+    add_admin_commands(app, context);
+    add_monitor_commands(app, context);
     add_ublk_commands(app, context);
     add_bench_commands(app, context);
+}
+
+void parse_and_run(CLI::App& app, const std::vector<std::string>& arguments) {
+    try {
+        app.parse(for_parser(arguments));
+    } catch (const CLI::Success&) {
+        throw;
+    } catch (const CLI::ParseError& error) {
+        std::string command = app.get_name();
+        for (const CLI::App* at = &app; !at->get_subcommands().empty();)
+            command += ' ' + (at = at->get_subcommands().front())->get_name();
+        throw Failure(Exit::usage, error.what(), "see '" + command + " --help'");
+    }
+    if (app.get_subcommands().empty())
+        throw Failure(Exit::usage, "a subcommand is required", "--help lists them");
 }
 
 int complain(std::ostream& err, const Failure& failure) {
@@ -39,15 +57,14 @@ int run(const std::vector<std::string>& arguments, std::ostream& out, std::ostre
     CLI::App app("Sets up, watches and measures compressed RAM disks.", "trueno-zram");
     try {
         add_commands(app, context);
-        app.parse(for_parser(arguments));
-        if (app.get_subcommands().empty())
-            throw Failure(Exit::usage, "a subcommand is required", "--help lists them");
+        if (!arguments.empty() && arguments.front() == "--complete")
+            out << complete(app, {arguments.begin() + 1, arguments.end()});
+        else
+            parse_and_run(app, arguments);
     } catch (const CLI::Success& request) {
         app.exit(request, out, err);
     } catch (const Failure& failure) {
         return complain(err, failure);
-    } catch (const CLI::ParseError& error) {
-        return complain(err, {Exit::usage, error.what()});
     } catch (const std::invalid_argument& error) {
         return complain(err, {Exit::usage, error.what()});
     } catch (const std::exception& error) {

@@ -67,6 +67,9 @@ struct Snapshot {
 
     [[nodiscard]] std::string path() const { return "/dev/" + name; }
     [[nodiscard]] bool set_up() const { return disk_bytes != 0; }
+    [[nodiscard]] const char* state() const {
+        return dead ? "dead" : set_up() ? "active" : "unused";
+    }
     [[nodiscard]] Count number(const std::string& file) const;
     [[nodiscard]] std::uint64_t page_bytes() const;
 

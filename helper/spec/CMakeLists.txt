@@ -15,4 +15,4 @@ target_compile_options(trueno_spec_driver PRIVATE
 target_link_libraries(trueno_spec_driver PRIVATE trueno_codec)
 
 add_library(trueno_spec STATIC algorithm.cpp)
-target_link_libraries(trueno_spec PUBLIC trueno_common PRIVATE trueno_spec_driver)
+target_link_libraries(trueno_spec PUBLIC trueno_common PRIVATE trueno_codec trueno_spec_driver)

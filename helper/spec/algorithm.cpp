@@ -5,6 +5,7 @@
 
 #include "common/failure.hpp"
 #include "common/text.hpp"
+#include "cpu_user.h"
 #include "spec/driver.h"
 
 namespace trueno::spec {
@@ -49,6 +50,15 @@ std::vector<std::string> algorithm_names() {
     for (unsigned index = 0; const char* name = tz_user_algorithm_name(index); ++index)
         names.emplace_back(name);
     return names;
+}
+
+std::vector<std::string> key_spellings() {
+    std::vector<std::string> items{"backend=cpu", "backend=async",   "backend=gpu",
+                                   "batch=",      "checksum=crc32c", "level="};
+    for (int simd = 0; simd < TZ_NR_SIMD; ++simd)
+        if (tz_simd_usable(static_cast<tz_simd>(simd)))
+            items.push_back(std::string("simd=") + tz_simd_names[simd]);
+    return items;
 }
 
 } // namespace trueno::spec

@@ -24,4 +24,7 @@ Algorithm parse(const std::string& text);
 /// All that the driver can have, the default first. A given kernel may lack some.
 std::vector<std::string> algorithm_names();
 
+/// For completion: "backend=gpu" and the like, and "level=" for a key that takes a number.
+std::vector<std::string> key_spellings();
+
 } // namespace trueno::spec

@@ -18,6 +18,7 @@
 #include "support/corpus.hpp"
 #include "support/guarded_buffer.hpp"
 #include "support/patterns.hpp"
+#include "support/seed.hpp"
 
 namespace trueno::test {
 
@@ -34,12 +35,6 @@ inline const auto codecs = [] {
 }();
 
 inline constexpr std::array edges{Edge::front, Edge::back};
-
-/// $TRUENO_SEED, to explore or to replay.
-inline std::uint64_t seed() {
-    const char* text = std::getenv("TRUENO_SEED");
-    return text != nullptr ? std::stoull(text) : 1;
-}
 
 /// Every synthetic edge case, then the first pages of the corpus.
 inline const std::vector<Pattern>& samples() {

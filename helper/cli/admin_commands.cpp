@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fmt/core.h>
+
+#include "admin/create.hpp"
+#include "admin/reset.hpp"
+#include "admin/swap.hpp"
+#include "cli/commands.hpp"
+#include "monitor/status.hpp"
+
+namespace trueno::cli {
+namespace {
+
+void add_create(CLI::App& app, Context& context) {
+    auto& options = context.make<admin::CreateOptions>();
+    auto& json = context.make<bool>();
+    auto& command = *app.add_subcommand("create", "Set up a device, and print its name");
+    auto* device = add_text(command, "DEVICE", "DEVICE", options.device,
+                            "Such as zram1; it is added if need be");
+    add_switch(command, "-f,--find", context.make<bool>(),
+               "Take the first free device, or add one (the default)")
+        ->excludes(device);
+    add_size(command, "-s,--size", options.size, context.root,
+             "The most data that it takes: 4G, 512MiB, 1.5G, or 50% of RAM")
+        ->required();
+    add_text(command, "-a,--algorithm", "ALGORITHM", options.algorithm,
+             "NAME[:key=value]..., such as lz4:backend=gpu (default: the driver's)");
+    add_text(command, "-p,--algorithm-params", "TEXT", options.algorithm_params,
+             "Such as 'level=9 dict=/path'");
+    add_number(command, "-t,--streams", options.streams, 1, 65536,
+               "Has no effect: there is one for each CPU");
+    add_size(command, "--mem-limit", options.mem_limit, context.root,
+             "Refuse writes beyond this much memory");
+    auto* swap = add_switch(command, "--swap", options.swap, "Format it as swap, and turn that on");
+    add_number(command, "--priority", options.priority, 0, admin::max_priority,
+               fmt::format("Of that swap (default: {})", admin::default_priority))
+        ->needs(swap);
+    add_switch(command, "--json", json, "Print the device as status does");
+    command.callback([&] {
+        const auto made = admin::create(context.root, options, context.err);
+        context.out << (json ? monitor::device_json(made) : made.path() + '\n');
+    });
+}
+
+void add_reset(CLI::App& app, Context& context) {
+    auto& options = context.make<admin::ResetOptions>();
+    auto& command = *app.add_subcommand(
+        "reset", "Discard the data of devices that are not in use, and remove them");
+    add_texts(command, "DEVICE", options.devices, "Such as zram0 or /dev/zram0")->required();
+    add_switch(command, "--keep", options.keep, "Leave each zram device there, to be set up again");
+    command.callback([&] { admin::reset(context.root, options); });
+}
+
+} // namespace
+
+void add_admin_commands(CLI::App& app, Context& context) {
+    add_create(app, context);
+    add_reset(app, context);
+}
+
+} // namespace trueno::cli

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// list and status, and what create and reset refuse. tests/vm/cli has them on real drivers.
+#include <random>
+
+#include "common/text.hpp"
+#include "support/seed.hpp"
+#include "tree.hpp"
+#include "ublk/status.hpp"
+
+namespace trueno::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST_F(Tree, ListShowsTheDevicesThatAreSetUp) {
+    EXPECT_EQ(output({"list"}),
+              "NAME       ALGORITHM DISKSIZE DATA COMPR TOTAL STREAMS MOUNTPOINT\n"
+              "/dev/zram0 lz4             1G 400M   90M  100M       2 [SWAP]\n"
+              "/dev/zram2 lz4           1.5G   4K   60B   20K       2 /mnt/a \"b\"\n");
+    EXPECT_EQ(output({"list", "--all", "-no", "name"}), "/dev/zram0\n/dev/zram2\n/dev/zram10\n");
+    EXPECT_EQ(output({"list", "-no", "State", "zram10", "/dev/zram0", "zram0"}),
+              "unused\nactive\n");
+}
+
+TEST_F(Tree, ListTakesZramctlsFlags) {
+    EXPECT_EQ(output({"list", "-bn", "--raw", "-o", "DATA,comp-ratio,prio,mountpoint"}),
+              "419430400 4.00 100 [SWAP]\n4096 0.20  /mnt/a\\x20\"b\"\n");
+    EXPECT_THAT(output({"list", "-o", "+driver"}), HasSubstr("MOUNTPOINT DRIVER\n"));
+    EXPECT_THAT(output({"list", "--output-all"}), HasSubstr("ZERO-PAGES"));
+    EXPECT_EQ(Json::parse(output({"list", "--json", "-o", "mem-used,prio", "zram2"})).dump(),
+              R"([{"mem_used":20480,"prio":null}])");
+    refuses({"list", "-o", "size"}, 2, "no column 'size'; use some of NAME,");
+    refuses({"list", "-o", ","}, 2, "names no column");
+}
+
+TEST_F(Tree, AMachineWithoutZramIsNoError) {
+    std::filesystem::remove_all(path("/sys"));
+    EXPECT_EQ(output({"list"}), "");
+    EXPECT_EQ(output({"list", "--json"}), "[]\n");
+    EXPECT_THAT(output({"status"}), HasSubstr("none is loaded"));
+    EXPECT_EQ(Json::parse(output({"status", "--json"})),
+              Json::parse(R"({"driver":null,"helper":null,"gpus":[],"devices":[]})"));
+    EXPECT_THAT(output({"status", "--prometheus"}), HasSubstr("driver_info{driver=\"none\"} 1\n"));
+}
+
+TEST_F(Tree, OnlyADevicesOwnNameNamesIt) {
+    put("/tmp/zram0", "");
+    for (const char* name : {"0", "sda", "/tmp/zram0", "zram00", "zram", "zram0/..", "", "ZRAM0"})
+        refuses({"reset", name}, 2, "is not a compressed RAM disk");
+    for (const char* command : {"list", "status", "top", "reset"})
+        refuses({command, "zram7"}, 4, "/dev/zram7");
+    refuses({"status", "\033[2J\xff"}, 2, "'\uFFFD[2J\uFFFD'");
+}
+
+TEST_F(Tree, StatusShowsLessOfStockZram) {
+    EXPECT_THAT(output({"status"}),
+                AllOf(HasSubstr("stock zram"), HasSubstr("1 GiB, swap with priority 100"),
+                      HasSubstr("4.00, which saves 300 MiB"), HasSubstr("costs 16 KiB more"),
+                      HasSubstr("failed writes 3"), Not(HasSubstr("helper"))));
+    const Json stock = Json::parse(output({"status", "--json"})).at("devices").at(0);
+    EXPECT_TRUE(stock.at("simd").is_null());
+    make_ours();
+    const Json ours = Json::parse(output({"status", "--json"})).at("devices").at(0);
+    EXPECT_EQ(ours.at("simd"), "avx2");
+    EXPECT_EQ(ours.size(), stock.size());
+}
+
+TEST_F(Tree, StatusCountsNeitherStagedNorWrittenBackPagesAsSaved) {
+    make_ours();
+    put("/sys/block/zram0/backing_dev", "/dev/sdb\n");
+    put("/sys/block/zram0/bd_stat", "12800 1 12801\n");
+    put("/proc/driver/nvidia/gpus/0000:01:00.0/information", "Model: \t\t NVIDIA T4\nIRQ: 9\n");
+    EXPECT_THAT(output({"status", "zram0"}),
+                AllOf(HasSubstr("2.50, which saves 150 MiB"), HasSubstr("helper       stalled"),
+                      HasSubstr("GPU          NVIDIA T4\n"), HasSubstr("simd avx2"),
+                      HasSubstr("stencil      60000  in 40 MiB"),
+                      HasSubstr("fallback to the CPU 55"), HasSubstr("near the memory limit"),
+                      HasSubstr("results rejected 4")));
+    const Json device = Json::parse(output({"status", "--json"})).at("devices").at(0);
+    EXPECT_EQ(device.at("saved_bytes"), 150 << 20);
+    EXPECT_EQ(device.at("forms").at("stencil").at("pages"), 60000);
+    EXPECT_EQ(device.at("trueno").at("fallback_pages"), 55);
+}
+
+TEST_F(Tree, MetricsAreGroupedAndTheirLabelsEscaped) {
+    make_ours();
+    put("/sys/block/zram2/comp_algorithm", "[a\"b\\c\xff]\n");
+    EXPECT_THAT(output({"status", "--prometheus"}),
+                AllOf(HasSubstr("# TYPE trueno_zram_saved_bytes gauge\n"
+                                "trueno_zram_saved_bytes{device=\"zram0\"} 209715200\n"
+                                "trueno_zram_saved_bytes{device=\"zram2\"} -16384\n"),
+                      HasSubstr("# TYPE trueno_zram_fallback_pages_total counter\n"),
+                      HasSubstr("io_bytes_total{device=\"zram0\",op=\"write\"} 819200\n"),
+                      HasSubstr("timed_seconds_total{device=\"zram0\",op=\"read\"} 2.5e-06\n"),
+                      HasSubstr("helper_state{state=\"stalled\"} 1\n"),
+                      HasSubstr("algorithm=\"a\\\"b\\\\c\uFFFD\"")));
+    refuses({"status", "--json", "--prometheus"}, 2, "excludes");
+}
+
+TEST_F(Tree, AUblkDeviceIsShownAliveAndThenDead) {
+    ublk::Status status;
+    status.number = 3;
+    status.algorithm = "lz4";
+    status.statistics = {.disksize = 1 << 30, .orig_data_size = 6 << 20, .mem_used_total = 2 << 20};
+    const std::string folder = path(ublk::status_folder);
+    std::filesystem::create_directories(folder);
+    {
+        const ublk::StatusFile file(status, folder);
+        EXPECT_EQ(output({"list", "-n", "--raw", "-o", "driver,comp-ratio,state", "ublkb3"}),
+                  "ublk 3.00 active\n");
+        std::filesystem::copy(folder, path("/left"));
+    }
+    std::filesystem::copy(path("/left"), folder);
+    EXPECT_THAT(output({"list"}), HasSubstr(" dead\n"));
+    EXPECT_THAT(output({"status"}), HasSubstr("run 'trueno-zram reset ublkb3'"));
+    EXPECT_THAT(output({"status", "--prometheus"}), HasSubstr("device_up{device=\"ublkb3\"} 0\n"));
+}
+
+TEST_F(Tree, DamagedFilesNeitherCrashNorReachTheTerminal) {
+    make_ours();
+    std::mt19937_64 random(seed());
+    SCOPED_TRACE("TRUENO_SEED=" + std::to_string(seed()));
+    const Strings pieces{
+        " ", " ", "\n",  "0",    "1",   "18446744073709551615", "9223372036854775808", "-",
+        "[", "]", "\\0", "\033", "\xe2"};
+    for (int round = 0; round < 20; ++round) {
+        for (const char* file :
+             {"/sys/block/zram0/mm_stat", "/sys/block/zram0/comp_algorithm",
+              "/sys/block/zram0/stat", "/sys/block/zram0/trueno/simd",
+              "/sys/block/zram0/trueno/staged_pages", "/proc/swaps", "/proc/self/mountinfo"}) {
+            std::string text;
+            for (auto count = random() % 30; count > 0; --count)
+                text += pieces[random() % pieces.size()];
+            put(file, text);
+        }
+        EXPECT_TRUE(Json::accept(output({"status", "--json"})));
+        for (const std::string& line : split(output({"status"}) + output({"list", "--output-all"}) +
+                                                 output({"status", "--prometheus"}),
+                                             "\n"))
+            EXPECT_EQ(line, displayable(line));
+    }
+}
+
+TEST_F(Tree, ResetExplainsWhatUsesADevice) {
+    refuses({"reset", "zram10", "zram0"}, 8, "as swap; run 'swapoff /dev/zram0' first");
+    refuses({"reset", "zram2"}, 8, "mounted on /mnt/a \"b\"; unmount");
+    put("/sys/block/zram10/holders/dm-0", "");
+    refuses({"reset", "zram10"}, 8, "held by dm-0");
+    refuses({"reset"}, 2, "see 'trueno-zram reset --help'");
+}
+
+TEST_F(Tree, CreateRefusesBeforeItChangesAnything) {
+    refuses({"create"}, 2, "--size is required");
+    refuses({"create", "-s", "4"}, 2, "a number without a unit is bytes");
+    refuses({"create", "-s", "8K", "--swap"}, 2, "too small");
+    refuses({"create", "-s", "5E"}, 2, "at most 4E");
+    refuses({"create", "-s", "100000000000%"}, 2, "at most 4E");
+    refuses({"create", "-s", "1G", "--mem-limit", "512"}, 2, "less than a page");
+    refuses({"create", "-s", "1G", "--priority", "5"}, 2, "requires --swap");
+    refuses({"create", "-s", "1G", "--swap", "--priority", "32768"}, 2, "from 0 to 32767");
+    refuses({"create", "-fs", "1G", "zram1"}, 2, "excludes");
+    refuses({"create", "-s", "1G", "zram0"}, 8, "already set up");
+    refuses({"create", "-s", "1G", "-a", "lz4:backend=gpu"}, 6, "needs trueno_zram");
+    make_ours();
+    refuses({"create", "-s", "1G", "-a", "lz4:backend=tpu"}, 2, "\"tpu\" is no backend: use cpu,");
+}
+
+TEST_F(Tree, NothingIsChangedUnderASysroot) {
+    refuses({"create", "-s", "50%"}, 2, "under --sysroot");
+    refuses({"reset", "zram10"}, 2, "under --sysroot");
+}
+
+TEST_F(Tree, CompletionFollowsTheCommandLine) {
+    const auto offers = [&](Strings words) {
+        words.insert(words.begin(), "--complete");
+        Strings lines = split(output(words), "\n");
+        for (std::string& line : lines)
+            line = line.substr(0, line.find('\t'));
+        return joined(lines, " ");
+    };
+    EXPECT_EQ(offers({"st"}), "words status");
+    EXPECT_EQ(offers({"status", "--p"}), "words --prometheus");
+    EXPECT_EQ(offers({"reset", "zram0", ""}), "words zram0 zram2 zram10");
+    EXPECT_EQ(offers({"top", "/dev/zram1"}), "words /dev/zram10");
+    EXPECT_EQ(offers({"create", "-fa", "lz4"}), "words lz4 lz4hc");
+    EXPECT_EQ(offers({"create", "--algorithm=lz4:batch=8:ba"}),
+              "words --algorithm=lz4:batch=8:backend=cpu --algorithm=lz4:batch=8:backend=async "
+              "--algorithm=lz4:batch=8:backend=gpu");
+    EXPECT_EQ(offers({"create", "--size", ""}), "words");
+    EXPECT_THAT(offers({"create", "zram1", ""}), HasSubstr(" --size "));
+    EXPECT_EQ(offers({"list", "-o", "name,dr"}), "words name,driver");
+    EXPECT_EQ(offers({"bench", "--json", ""}), "files");
+    EXPECT_EQ(offers({"bench", "--device", ""}), "words all none");
+}
+
+} // namespace
+} // namespace trueno::test
