@@ -35,11 +35,6 @@ std::size_t count_pages(const std::string& name) {
     return size / page_size;
 }
 
-bool is_same_filled(const Page& page) {
-    constexpr std::size_t word = sizeof(std::uint64_t);
-    return std::memcmp(page.data(), page.data() + word, page_size - word) == 0;
-}
-
 PageFile read_file(const std::string& name, std::size_t total, std::size_t wanted) {
     const UniqueFd fd(::open(name.c_str(), O_RDONLY | O_CLOEXEC));
     if (fd.get() < 0)
@@ -65,6 +60,11 @@ PageFile read_file(const std::string& name, std::size_t total, std::size_t wante
 }
 
 } // namespace
+
+bool is_same_filled(const Page& page) {
+    constexpr std::size_t word = sizeof(std::uint64_t);
+    return std::memcmp(page.data(), page.data() + word, page_size - word) == 0;
+}
 
 std::vector<PageFile> read_page_files(const std::vector<std::string>& names, std::size_t limit) {
     const auto wanted = [limit](std::size_t total) {

@@ -4,6 +4,7 @@ find_package(CLI11 REQUIRED)
 
 add_library(trueno_cli STATIC
   admin_commands.cpp
+  advice_commands.cpp
   arguments.cpp
   bench_commands.cpp
   completion.cpp
@@ -13,6 +14,8 @@ add_library(trueno_cli STATIC
 target_compile_definitions(trueno_cli PRIVATE TRUENO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trueno_cli PRIVATE CLI11::CLI11 fmt::fmt PUBLIC
   trueno_admin
+  trueno_advice
+  trueno_analyze
   trueno_bench
   trueno_monitor
   trueno_spec

@@ -35,6 +35,7 @@ private:
 
 void add_ublk_commands(CLI::App& app, Context& context);
 void add_admin_commands(CLI::App& app, Context& context);
+void add_advice_commands(CLI::App& app, Context& context);
 void add_bench_commands(CLI::App& app, Context& context);
 void add_monitor_commands(CLI::App& app, Context& context);
 

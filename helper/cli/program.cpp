@@ -24,6 +24,7 @@ void add_commands(CLI::App& app, Context& context) {
     add_admin_commands(app, context);
     add_monitor_commands(app, context);
     add_ublk_commands(app, context);
+    add_advice_commands(app, context);
     add_bench_commands(app, context);
 }
 

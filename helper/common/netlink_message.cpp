@@ -21,11 +21,12 @@ constexpr auto family_policy = [] {
     Policy<TRUENO_ATTR_MAX> policy{};
     for (const auto id :
          {TRUENO_ATTR_EVENT, TRUENO_ATTR_HELPER_STATE, TRUENO_ATTR_PID, TRUENO_ATTR_BATCHES,
-          TRUENO_ATTR_BATCH_PAGES, TRUENO_ATTR_IN_FLIGHT, TRUENO_ATTR_DEVICE})
+          TRUENO_ATTR_BATCH_PAGES, TRUENO_ATTR_IN_FLIGHT, TRUENO_ATTR_DEVICE, TRUENO_ATTR_PRESSURE})
         policy[id] = {NLA_U32, sizeof(std::uint32_t), sizeof(std::uint32_t)};
     for (const auto id :
          {TRUENO_ATTR_RING_BYTES, TRUENO_ATTR_STAGED_PAGES, TRUENO_ATTR_HELPER_PAGES,
-          TRUENO_ATTR_FALLBACK_PAGES, TRUENO_ATTR_REJECTED_PAGES})
+          TRUENO_ATTR_FALLBACK_PAGES, TRUENO_ATTR_REJECTED_PAGES, TRUENO_ATTR_USED_BYTES,
+          TRUENO_ATTR_LIMIT_BYTES})
         policy[id] = {NLA_U64, sizeof(std::uint64_t), sizeof(std::uint64_t)};
     for (const auto id : {TRUENO_ATTR_ENGINE, TRUENO_ATTR_ALGORITHM, TRUENO_ATTR_SIMD})
         policy[id] = {NLA_STRING, 1, 0};
@@ -67,6 +68,40 @@ private:
     std::array<nlattr*, Count> table_{};
 };
 
+Pressure pressure_in(const Attributes<family_policy.size()>& found) {
+    return {found.u32(TRUENO_ATTR_PRESSURE), found.u64(TRUENO_ATTR_USED_BYTES),
+            found.u64(TRUENO_ATTR_LIMIT_BYTES)};
+}
+
+/// With its meaning unknown, a value is a number if it has the size of one, and else hexadecimal.
+Field raw_field(nlattr* attribute) {
+    const int type = nla_type(attribute);
+    if (type == TRUENO_ATTR_DEVICE)
+        return {"device", fmt::format("zram{}", nla_get_u32(attribute))};
+    const std::string name = type == TRUENO_ATTR_PID ? "pid" : fmt::format("attribute_{}", type);
+    if (nla_len(attribute) == sizeof(std::uint32_t))
+        return {name, nla_get_u32(attribute)};
+    if (nla_len(attribute) == sizeof(std::uint64_t))
+        return {name, nla_get_u64(attribute)};
+    std::string digits = "0x";
+    for (const auto byte :
+         std::span(static_cast<const std::uint8_t*>(nla_data(attribute)), nla_len(attribute)))
+        digits += fmt::format("{:02x}", byte);
+    return {name, digits};
+}
+
+/// `message` has passed the family's policy.
+std::vector<Field> raw_fields(MessageBytes message) {
+    auto* header = reinterpret_cast<nlmsghdr*>(const_cast<std::uint8_t*>(message.data()));
+    std::vector<Field> fields;
+    int left = nlmsg_attrlen(header, GENL_HDRLEN);
+    for (nlattr* at = nlmsg_attrdata(header, GENL_HDRLEN); nla_ok(at, left) != 0;
+         at = nla_next(at, &left))
+        if (nla_type(at) > TRUENO_ATTR_EVENT)
+            fields.push_back(raw_field(at));
+    return fields;
+}
+
 std::string state_name(std::uint32_t state) {
     switch (state) {
     case TRUENO_HELPER_NONE:
@@ -105,18 +140,22 @@ std::optional<DeviceStatus> parse_device_status(MessageBytes message) {
                         .staged_pages = found.u64(TRUENO_ATTR_STAGED_PAGES),
                         .helper_pages = found.u64(TRUENO_ATTR_HELPER_PAGES),
                         .fallback_pages = found.u64(TRUENO_ATTR_FALLBACK_PAGES),
-                        .rejected_pages = found.u64(TRUENO_ATTR_REJECTED_PAGES)};
+                        .rejected_pages = found.u64(TRUENO_ATTR_REJECTED_PAGES),
+                        .pressure = pressure_in(found)};
 }
 
 std::optional<Event> parse_event(MessageBytes message) {
     const Attributes found(message, TRUENO_CMD_EVENT, family_policy);
-    const std::uint32_t kind = found.u32(TRUENO_ATTR_EVENT);
-    if (kind < TRUENO_EVENT_HELPER_ATTACHED || kind > TRUENO_EVENT_RESULT_REJECTED)
+    if (!found.has(TRUENO_ATTR_EVENT))
         return std::nullopt;
-    return Event{.kind = static_cast<trueno_nl_event>(kind),
+    const std::uint32_t kind = found.u32(TRUENO_ATTR_EVENT);
+    return Event{.kind = kind,
                  .pid = found.u32(TRUENO_ATTR_PID),
                  .device = found.u32(TRUENO_ATTR_DEVICE),
-                 .rejected_pages = found.u64(TRUENO_ATTR_REJECTED_PAGES)};
+                 .rejected_pages = found.u64(TRUENO_ATTR_REJECTED_PAGES),
+                 .staged_pages = found.u64(TRUENO_ATTR_STAGED_PAGES),
+                 .pressure = pressure_in(found),
+                 .attributes = is_known_event(kind) ? std::vector<Field>{} : raw_fields(message)};
 }
 
 bool announces_removal(MessageBytes message, int family) {
@@ -141,24 +180,6 @@ std::string describe(const DeviceStatus& status) {
                        status.device, printable(status.algorithm), printable(status.simd),
                        status.staged_pages, status.helper_pages, status.fallback_pages,
                        status.rejected_pages);
-}
-
-std::string describe(const Event& event) {
-    switch (event.kind) {
-    case TRUENO_EVENT_HELPER_ATTACHED:
-        return fmt::format("attached pid={}", event.pid);
-    case TRUENO_EVENT_HELPER_DETACHED:
-        return fmt::format("detached pid={}", event.pid);
-    case TRUENO_EVENT_HELPER_STALLED:
-        return fmt::format("stalled pid={}", event.pid);
-    case TRUENO_EVENT_HELPER_RESUMED:
-        return fmt::format("resumed pid={}", event.pid);
-    case TRUENO_EVENT_RESULT_REJECTED:
-        return fmt::format("rejected device=zram{} pages={}", event.device, event.rejected_pages);
-    default:
-        break;
-    }
-    return "unknown";
 }
 
 } // namespace trueno

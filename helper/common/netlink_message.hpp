@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "trueno_zram_netlink.h"
+#include "common/event.hpp"
 
 namespace trueno {
 
@@ -30,20 +30,14 @@ struct DeviceStatus {
     std::uint64_t helper_pages = 0;
     std::uint64_t fallback_pages = 0;
     std::uint64_t rejected_pages = 0;
-};
-
-struct Event {
-    trueno_nl_event kind = TRUENO_EVENT_HELPER_ATTACHED;
-    std::uint32_t pid = 0;            ///< for the events of a helper
-    std::uint32_t device = 0;         ///< for a rejected result
-    std::uint64_t rejected_pages = 0; ///< likewise
+    Pressure pressure{};
 };
 
 /// One message, from its nlmsghdr on and aligned for that.
 using MessageBytes = std::span<const std::uint8_t>;
 
 // These are safe on any bytes. They skip unknown attributes, and give nothing for another command,
-// an unknown event, a malformed attribute, or a message without the attribute that identifies it.
+// a malformed attribute, or a message without the attribute that identifies it.
 std::optional<HelperStatus> parse_helper_status(MessageBytes message);
 std::optional<DeviceStatus> parse_device_status(MessageBytes message);
 std::optional<Event> parse_event(MessageBytes message);
@@ -54,6 +48,5 @@ bool announces_removal(MessageBytes message, int family);
 // One line of printable ASCII, without its newline: a word, then KEY=VALUE pairs.
 std::string describe(const HelperStatus& status);
 std::string describe(const DeviceStatus& status);
-std::string describe(const Event& event);
 
 } // namespace trueno

@@ -42,7 +42,8 @@ ExitCode follow_events() {
         if (received.overflowed)
             print("overflow\n");
         for (const Event& event : received.events)
-            print(describe(event) + "\n");
+            if (is_known_event(event.kind))
+                print(describe(event) + "\n");
         if (received.unloaded) {
             remark("the trueno_zram module was unloaded");
             return ExitCode::no_module;

@@ -22,6 +22,7 @@
 
 #include <fmt/core.h>
 
+#include "common/core_dumps.hpp"
 #include "common/errno_error.hpp"
 #include "common/unique_fd.hpp"
 #include "daemon/log.hpp"
@@ -50,13 +51,6 @@ int avoid_oom_killer() {
     if (file.get() < 0)
         return errno;
     return write_all(file.get(), std::to_string(OOM_SCORE_ADJ_MIN));
-}
-
-/// The limit alone would not stop a dump to a pipe, nor a debugger of the same user.
-void forbid_core_dumps() {
-    const rlimit none{0, 0};
-    if (::setrlimit(RLIMIT_CORE, &none) < 0 || ::prctl(PR_SET_DUMPABLE, 0UL, 0UL, 0UL, 0UL) < 0)
-        throw_errno("cannot turn core dumps off");
 }
 
 bool may_lock_without_limit() {

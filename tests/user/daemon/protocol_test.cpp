@@ -183,7 +183,7 @@ TEST(Netlink, ReadsEachKindOfMessage) {
 TEST(Netlink, IgnoresWhatANewerModuleAdds) {
     EXPECT_EQ(meaning(device_reply().u32(TRUENO_ATTR_MAX + 1, 5).raw(TRUENO_ATTR_PAD, "", 0).bytes),
               meaning(device_reply().bytes));
-    EXPECT_EQ(meaning(helper_event(999).bytes), "");
+    EXPECT_EQ(meaning(helper_event(999).bytes), "unknown number=999 pid=42");
     EXPECT_EQ(meaning(Message(200).u32(TRUENO_ATTR_DEVICE, 0).bytes), "");
 }
 
@@ -198,7 +198,7 @@ TEST(Netlink, RefusesMalformedAttributes) {
 
 TEST(Netlink, MutatedMessagesStayInBoundsAndGiveOnlyText) {
     const std::array originals{
-        helper_reply(), device_reply(), rejection(),
+        helper_reply(), device_reply(), rejection(), helper_event(999).text(99, "new"),
         Message(CTRL_CMD_DELFAMILY, GENL_ID_CTRL).u16(CTRL_ATTR_FAMILY_ID, family_id)};
     GuardedBuffer buffer(page_size);
     constexpr unsigned rounds = 20'000;
@@ -227,7 +227,7 @@ TEST(Netlink, MutatedMessagesStayInBoundsAndGiveOnlyText) {
 
 TEST(EventStream, SurvivesAnOverflowAndSkipsWhatIsNotOurs) {
     EventStream stream = scripted_stream(
-        {helper_event(TRUENO_EVENT_HELPER_STALLED), NLE_NOMEM, helper_event(999),
+        {helper_event(TRUENO_EVENT_HELPER_STALLED), NLE_NOMEM, Message(TRUENO_CMD_EVENT),
          Message(TRUENO_CMD_EVENT, family_id + 1).u32(TRUENO_ATTR_EVENT, 1), rejection()});
     const ReceivedEvents received = stream.receive();
     EXPECT_TRUE(received.overflowed);

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "advice/finding.hpp"
+#include "codec.h"
+#include "common/size.hpp"
+
+namespace trueno::advice {
+namespace {
+
+using devices::Snapshot;
+using Verdict = std::optional<Finding>;
+
+/// Shares of fewer pages say little.
+constexpr std::uint64_t telling_pages = 4096;
+
+std::uint64_t counter(const Snapshot& device, const char* name) {
+    return device.number(name).value_or(0);
+}
+
+bool wants_gpu(const Snapshot& device) {
+    const auto asks = [](const std::string& algorithm) {
+        return algorithm.find(":backend=gpu") != algorithm.npos;
+    };
+    return device.driver == devices::Driver::trueno &&
+           (device.backend == "gpu" || std::ranges::any_of(device.secondaries, asks));
+}
+
+std::string cure_for_no_helper(const Patient& patient) {
+    if (!patient.gpu.usable())
+        return patient.gpu.cure.empty()
+                   ? "take backend=gpu out of the algorithm, since " + patient.gpu.cause
+                   : "mend the GPU's driver, then run "
+                     "'systemctl start trueno-zramd'";
+    std::error_code no_link;
+    if (std::filesystem::read_symlink(patient.root.path("/etc/systemd/system/trueno-zramd.service"),
+                                      no_link) == "/dev/null")
+        return "its service is masked: run "
+               "'systemctl unmask trueno-zramd && systemctl start trueno-zramd'";
+    return "run 'systemctl start trueno-zramd'; 'journalctl -u trueno-zramd' says why it ended";
+}
+
+void check_gpu_and_helper(const Patient& patient, Findings& findings) {
+    const GpuSurvey& gpu = patient.gpu;
+    const auto user = std::ranges::find_if(patient.devices, wants_gpu);
+    const bool wanted = user != patient.devices.end();
+    // A helper may serve with its CPU engine.
+    const bool needed = wanted && user->helper == "none";
+    if (gpu.usable() || (gpu.cure.empty() && !needed))
+        findings.push_back({Level::ok, "gpu", gpu.cause});
+    else
+        findings.push_back({needed ? Level::warning : Level::note, "gpu", gpu.cause,
+                            gpu.cure.empty() ? "use backend=cpu or backend=async" : gpu.cure});
+    if (!wanted)
+        return;
+
+    if (needed)
+        findings.push_back({Level::warning, "helper",
+                            user->name + " has backend=gpu, but no helper is attached, so the CPU "
+                                         "compresses every page",
+                            cure_for_no_helper(patient)});
+    else if (user->helper == "stalled")
+        findings.push_back({Level::warning, "helper",
+                            "the helper is stalled: it owes an overdue answer, and gets no batches "
+                            "until then",
+                            "see with nvidia-smi whether the GPU is busy or hung, and run "
+                            "'systemctl restart trueno-zramd', which loses nothing"});
+    else
+        findings.push_back({Level::ok, "helper", "the helper is ready"});
+}
+
+/// A ublk device's server drives the GPU itself.
+Verdict judge_own_gpu(const Patient& patient, const Snapshot& device) {
+    if (device.driver != devices::Driver::ublk || device.dead || device.backend != "gpu" ||
+        device.helper == "ready")
+        return std::nullopt;
+    return Finding{
+        Level::warning, "helper", "its server has no working GPU, so the CPU compresses every page",
+        patient.gpu.usable() ? "read the server's log, and start the device again"
+                             : "start it again without backend=gpu, or with a usable GPU"};
+}
+
+Verdict judge_simd(const Patient& patient, const Snapshot& device) {
+    const std::string codec = device.algorithm.substr(0, device.algorithm.find(':'));
+    const bool needs_vectors = codec == "adaptive" || codec == "stencil";
+    if (device.simd.empty() || (!needs_vectors && codec != "lz4"))
+        return std::nullopt;
+    if (device.simd != "scalar")
+        return Finding{Level::ok, "simd", codec + " runs on " + device.simd};
+    if (device.algorithm.find(":simd=scalar") != std::string::npos)
+        return Finding{Level::warning, "simd", "its algorithm asks for the slower scalar code",
+                       "set the device up without simd=scalar"};
+    if (!patient.simd.empty() && patient.simd != "scalar")
+        return Finding{needs_vectors ? Level::warning : Level::note, "simd",
+                       "it runs scalar code, though the CPU has " + patient.simd,
+                       "look for a failed self-test with 'dmesg | grep trueno_zram'; with a "
+                       "dictionary or pages over 4 KiB, this is as it should be"};
+    return Finding{needs_vectors ? Level::warning : Level::note, "simd",
+                   "the CPU shows neither AVX2 nor NEON, so " + codec + " runs scalar code",
+                   std::string(needs_vectors ? "use lz4, which is faster there; " : "") +
+                       "in a virtual machine, pass the host's CPU model through"};
+}
+
+Verdict judge_fallbacks(const Patient&, const Snapshot& device) {
+    const std::uint64_t fallen = counter(device, "fallback_pages");
+    const std::uint64_t all = device.backend == "gpu" ? fallen + counter(device, "helper_pages")
+                                                      : device.writes.bytes / TZ_PAGE_SIZE;
+    // Without a helper, that is the finding.
+    if (fallen < telling_pages || fallen <= all / 2 ||
+        (device.backend == "gpu" && (device.helper == "none" || device.helper == "failed")))
+        return std::nullopt;
+    const std::string share = fmt::format("{} of {} pages", fallen, std::max(all, fallen));
+    const std::string knobs = "/sys/block/" + device.name + "/trueno/";
+    if (device.backend != "gpu" || device.driver == devices::Driver::ublk)
+        return Finding{Level::warning, "fallbacks",
+                       "writers compressed " + share + " themselves, finding no room in a batch",
+                       "writes come faster than batches are compressed, or its memory limit leaves "
+                       "those no room: raise that, or use backend=cpu"};
+    if (const std::uint64_t late = counter(device, "late_batches"); late != 0)
+        return Finding{
+            Level::warning, "fallbacks",
+            fmt::format("the CPU compressed {}, and {} batches came back late", share, late),
+            "take other load off the GPU, or raise " + knobs + "deadline_ms"};
+    return Finding{Level::warning, "fallbacks",
+                   "the CPU compressed " + share +
+                       ": they came while no helper was attached, in batches too small to send, or "
+                       "faster than it answers",
+                   "for small batches raise " + knobs +
+                       "flush_ms, and for bursts the helper's --batches"};
+}
+
+Verdict judge_rejections(const Patient&, const Snapshot& device) {
+    const std::uint64_t rejected = counter(device, "rejected_pages");
+    if (rejected == 0)
+        return std::nullopt;
+    return Finding{Level::warning, "rejections",
+                   fmt::format("the helper gave {} wrong results; the module caught them, and no "
+                               "data was lost",
+                               rejected),
+                   "suspect the GPU or its driver: look for Xid lines in dmesg, and run the helper "
+                   "without --no-verify"};
+}
+
+Verdict judge_damage(const Patient&, const Snapshot& device) {
+    const std::uint64_t checksums = counter(device, "checksum_errors");
+    const std::uint64_t reads = device.reads.failures.value_or(0);
+    if (checksums == 0 && reads == 0)
+        return std::nullopt;
+    return Finding{Level::problem, "damage",
+                   fmt::format("{} reads have failed, and {} checksums", reads, checksums),
+                   "read dmesg, and test the RAM and any backing device"};
+}
+
+Verdict judge_limit(const Patient&, const Snapshot& device) {
+    const devices::Memory& memory = device.memory;
+    if (memory.limit_bytes == 0 || memory.used_bytes < memory.limit_bytes / 10 * 9)
+        return std::nullopt;
+    // The pool grows by several pages at a time, so writes are refused a little short of the limit.
+    const bool full = memory.used_bytes >= memory.limit_bytes / 100 * 99;
+    return Finding{full ? Level::problem : Level::warning, "limit",
+                   fmt::format("it uses {} of its limit of {}, {} writes fail",
+                               format_size(memory.used_bytes), format_size(memory.limit_bytes),
+                               full ? "so" : "at which"),
+                   device.driver == devices::Driver::ublk
+                       ? "free memory, or start it again with a larger pool"
+                       : "free memory, or write a larger size or 0 to /sys/block/" + device.name +
+                             "/mem_limit"};
+}
+
+Verdict judge_writes(const Patient&, const Snapshot& device) {
+    const std::uint64_t failed = device.writes.failures.value_or(0);
+    if (failed == 0)
+        return std::nullopt;
+    return Finding{Level::warning, "writes", fmt::format("{} writes have failed", failed),
+                   device.memory.limit_bytes != 0 || counter(device, "refused_pages") != 0
+                       ? "keep it under its memory limit, or raise that"
+                       : "memory ran out first: raise vm.watermark_scale_factor, as "
+                         "'trueno-zram recommend' does"};
+}
+
+Verdict judge_density(const Patient&, const Snapshot& device) {
+    const devices::Memory& memory = device.memory;
+    if (device.held_bytes() < telling_pages * TZ_PAGE_SIZE ||
+        memory.used_bytes <= device.held_bytes() / 4 * 3)
+        return std::nullopt;
+    const bool fragmented = memory.compressed_bytes < memory.used_bytes / 3 * 2;
+    return Finding{Level::note, "ratio",
+                   fmt::format("{} of data take {}, since {}", format_size(device.held_bytes()),
+                               format_size(memory.used_bytes),
+                               fragmented ? "its pool is fragmented" : "they hardly compress"),
+                   fragmented && device.driver != devices::Driver::ublk
+                       ? "run 'echo 1 > /sys/block/" + device.name + "/compact'"
+                       : "compare the codecs with 'trueno-zram analyze'; model weights, media and "
+                         "encrypted data are better off on a disk"};
+}
+
+} // namespace
+
+void check_devices(const Patient& patient, Findings& findings) {
+    check_gpu_and_helper(patient, findings);
+    for (const Snapshot& device : patient.devices)
+        for (const auto judge : {judge_own_gpu, judge_simd, judge_fallbacks, judge_rejections,
+                                 judge_damage, judge_limit, judge_writes, judge_density})
+            if (auto finding = judge(patient, device))
+                findings.emplace_back(std::move(*finding)).device = device.name;
+}
+
+} // namespace trueno::advice

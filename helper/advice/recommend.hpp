@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The recommend subcommand: settings that fit a machine, with the reason for each.
+#pragma once
+
+#include <iosfwd>
+
+#include "common/root.hpp"
+
+namespace trueno::advice {
+
+/// What is left at zero or empty is that of the machine at hand.
+struct Machine {
+    std::uint64_t ram_bytes = 0;
+    unsigned cpus = 0;
+    std::string simd;
+    std::uint64_t page_bytes = 0;
+    std::optional<bool> gpu; ///< one that the helper can use
+};
+
+struct Setting {
+    std::string key;
+    std::string value;
+    std::string reason;
+};
+
+struct Recommendation {
+    std::uint64_t disk_bytes = 0; ///< what zram-size comes to
+    std::vector<Setting> generator;
+    std::vector<Setting> sysctl;
+};
+
+/// All of `machine` is filled in.
+Recommendation recommend(const Machine& machine);
+
+struct RecommendOptions {
+    Machine machine;
+    std::string only; ///< "generator" or "sysctl", for that file alone
+    bool json = false;
+};
+
+void run_recommend(const RecommendOptions& options, const Root& root, std::ostream& out);
+
+} // namespace trueno::advice

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The rules. Documentation/performance.md has the measurements behind them.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "advice/recommend.hpp"
+#include "codec.h"
+#include "common/size.hpp"
+
+namespace trueno::advice {
+namespace {
+
+constexpr std::uint64_t mib = 1 << 20;
+// MemTotal is somewhat less than the RAM that is fitted, so these lie between the usual sizes.
+constexpr std::uint64_t small_ram = 1536 * mib;
+constexpr std::uint64_t ram_for_batches = 6144 * mib;
+constexpr unsigned cpus_for_workers = 8;
+
+bool prefers_density(const Machine& machine) {
+    return machine.ram_bytes < small_ram && machine.cpus > 1;
+}
+
+struct Size {
+    const char* formula; ///< in MiB
+    std::uint64_t megabytes;
+    const char* reason;
+};
+
+Size choose_size(const Machine& machine) {
+    const std::uint64_t ram = machine.ram_bytes / mib;
+    if (prefers_density(machine))
+        return {"ram * 3 / 2", ram * 3 / 2,
+                "zstd stores typical heaps in under a third of their size, so even a full device "
+                "leaves half of the RAM"};
+    if (ram <= 8192)
+        return {"ram", ram,
+                "Typical heaps are stored in about a third of their size, so even a full device "
+                "leaves over half of the RAM"};
+    return {"min(ram / 2 + 4096, 65536)", std::min<std::uint64_t>(ram / 2 + 4096, 65536),
+            "A large machine has a smaller share of cold memory, and the device's table takes "
+            "4 MiB for each GiB, used or not"};
+}
+
+Setting choose_algorithm(const Machine& machine) {
+    const auto setting = [](std::string name, std::string reason) {
+        return Setting{"compression-algorithm", std::move(name), std::move(reason)};
+    };
+    if (prefers_density(machine))
+        return setting("zstd", "With so little RAM, size matters most: zstd stores the least, and "
+                               "another CPU can bear its cost. 'lz4' is several times faster.");
+    if (machine.page_bytes != TZ_PAGE_SIZE)
+        return setting("lz4", "Our codecs and the GPU need pages of 4 KiB. This is the fastest of "
+                              "the kernel's.");
+
+    const bool scalar = machine.simd == "scalar";
+    Setting chosen =
+        scalar ? setting("lz4", "Without AVX2 or NEON, lz4 is faster than adaptive.")
+               : setting("adaptive", "With a vector unit, adaptive is both faster and smaller than "
+                                     "lz4 on heaps.");
+    if (machine.ram_bytes < ram_for_batches) {
+        if (machine.gpu == true)
+            chosen.reason += " The GPU is left out: on this little RAM, its buffers and CUDA's "
+                             "would take most of what it saves.";
+    } else if (machine.gpu == true) {
+        chosen.value += ":backend=gpu";
+        chosen.reason +=
+            " The GPU takes large batches of writes and searches them harder. It needs "
+            "trueno-zramd, and the CPU stands in whenever that is away.";
+    } else if (machine.cpus >= cpus_for_workers) {
+        chosen.value += ":backend=async";
+        chosen.reason += " With this many CPUs, workers compress while reclaim goes on, for some "
+                         "more CPU time in all.";
+    }
+    // The form "name(key=value)" would be refused whole by zram-generator 1.1.
+    if (chosen.value != "lz4")
+        chosen.reason += " Every version of the generator takes this spelling. If stock zram is "
+                         "loaded instead, it warns and keeps that driver's default.";
+    return chosen;
+}
+
+std::vector<Setting> choose_sysctls(const Machine& machine) {
+    // The factor is in ten-thousandths of RAM, and 10 is the kernel's default.
+    const auto factor = std::clamp<std::uint64_t>(10'000 * 256 * mib / machine.ram_bytes, 10, 125);
+    const bool slow = prefers_density(machine);
+    return {
+        {"vm.swappiness", slow ? "150" : "180",
+         fmt::format("Above 100, swapping counts as cheaper than reading a file again, and to RAM "
+                     "it is{}. Use 100 if swap on a disk is often in use too.",
+                     slow ? ", even with zstd" : "")},
+        {"vm.page-cluster", "0",
+         "There is no seek to save, so reading ahead only decodes pages that nobody asked for."},
+        {"vm.watermark_boost_factor", "0",
+         "Otherwise fragmentation sets off bursts of swapping while memory is still free."},
+        {"vm.watermark_scale_factor", std::to_string(factor),
+         fmt::format("kswapd starts about {} early, so that programs seldom stall to compress "
+                     "pages themselves.",
+                     format_size(machine.ram_bytes / 10'000 * factor))},
+    };
+}
+
+} // namespace
+
+Recommendation recommend(const Machine& machine) {
+    const Size size = choose_size(machine);
+    return {
+        size.megabytes * mib,
+        {{"zram-size", size.formula,
+          fmt::format("That is {} before compression. {}.", format_size(size.megabytes * mib),
+                      size.reason)},
+         choose_algorithm(machine),
+         {"swap-priority", "100", "Ahead of any swap on a disk, which then takes the overflow."}},
+        choose_sysctls(machine)};
+}
+
+} // namespace trueno::advice

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analyze/analyze.hpp"
+
+#include <csignal>
+#include <ostream>
+
+#include "analyze/private_file.hpp"
+#include "analyze/progress.hpp"
+#include "analyze/report.hpp"
+#include "common/core_dumps.hpp"
+
+namespace trueno::analyze {
+namespace {
+
+volatile std::sig_atomic_t held_signal = 0;
+
+/// Puts off the signals that end a process until what was made after this has been undone.
+class SignalDelay {
+public:
+    SignalDelay() {
+        for (auto& [number, before] : signals_) {
+            before = std::signal(number, [](int caught) { held_signal = caught; });
+            if (before == SIG_IGN)
+                std::signal(number, SIG_IGN);
+        }
+    }
+    SignalDelay(const SignalDelay&) = delete;
+    SignalDelay& operator=(const SignalDelay&) = delete;
+
+    ~SignalDelay() {
+        for (const auto& [number, before] : signals_)
+            std::signal(number, before);
+        if (held_signal != 0)
+            std::raise(held_signal);
+    }
+
+    static void unwind_if_due() {
+        if (held_signal != 0)
+            throw std::runtime_error("interrupted");
+    }
+
+private:
+    std::array<std::pair<int, void (*)(int)>, 5> signals_{
+        {{SIGHUP, {}}, {SIGINT, {}}, {SIGQUIT, {}}, {SIGTERM, {}}, {SIGXFSZ, {}}}};
+};
+
+class Session final : public Sink {
+public:
+    Session(const Options& options, const Workload& workload, std::uint64_t picks,
+            std::ostream& err)
+        : bar_(err, error_terminal_columns(), picks),
+          comparison_(workload, [this](std::uint64_t done) {
+              done_ = done;
+              tick();
+          }) {
+        if (options.save)
+            copy_.emplace(*options.save, options.force);
+    }
+
+    void take(const Page& page) override {
+        if (copy_)
+            copy_->append(page);
+        comparison_.add(page);
+    }
+
+    void miss() override { comparison_.add_missed(); }
+
+    void tick() override {
+        SignalDelay::unwind_if_due();
+        bar_.show(done_);
+    }
+
+    Analysis finish() {
+        Analysis analysis = comparison_.finish();
+        if (copy_)
+            copy_->keep();
+        return analysis;
+    }
+
+private:
+    SignalDelay delay_;
+    ProgressBar bar_;
+    std::uint64_t done_ = 0;
+    std::optional<PrivateFile> copy_;
+    Comparison comparison_;
+};
+
+Analysis analyze_source(const Options& options, Source& source, std::ostream& err) {
+    Picker picker(source.workload().pages, options.pages);
+    Session session(options, source.workload(), picker.count(), err);
+    source.sample(picker, session);
+    return session.finish();
+}
+
+} // namespace
+
+void run(const Options& options, std::ostream& out, std::ostream& err) {
+    const auto source = options.pid != 0 ? open_process(options.pid) : open_file(options.file);
+    forbid_core_dumps();
+    const Analysis analysis = analyze_source(options, *source, err);
+    out << (options.json ? as_json(analysis) : as_text(analysis));
+}
+
+} // namespace trueno::analyze

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Pages are read through /proc/PID/mem. process_vm_readv() would pin them, which unshares those of
+// a forked process. The open files stay with the address space, so a reused PID cannot mislead us.
+#include <fcntl.h>
+
+#include <cerrno>
+#include <fstream>
+#include <sstream>
+
+#include <fmt/core.h>
+
+#include "analyze/pagemap.hpp"
+#include "common/failure.hpp"
+#include "common/root.hpp"
+#include "common/unique_fd.hpp"
+
+namespace trueno::analyze {
+namespace {
+
+/// Root::read() stops short of the size that smaps can have.
+std::string whole_file(const std::string& path) {
+    std::ostringstream text;
+    text << std::ifstream(path).rdbuf();
+    return std::move(text).str();
+}
+
+class ProcessSource final : public Source {
+public:
+    ProcessSource(unsigned pid, Search search)
+        : pid_(pid), folder_(fmt::format("/proc/{}/", pid)), map_file_(open_part("pagemap", false)),
+          memory_(open_part("mem", true)), pagemap_(map_file_.get(), search),
+          mappings_(parse_smaps(whole_file(folder_ + "smaps"))) {
+        if (mappings_.empty())
+            refuse(Exit::not_found, no_memory);
+        workload_.pid = pid;
+        workload_.name = Root().text(folder_ + "comm").value_or("");
+        workload_.shared_bytes = bytes_of(whole_file(folder_ + "status"), "RssShmem:");
+        for (Mapping& mapping : mappings_) {
+            workload_.swapped_bytes += mapping.swapped_bytes;
+            workload_.locked_bytes += mapping.locked ? mapping.anonymous_bytes : 0;
+            if (mapping.locked || mapping.device)
+                mapping.anonymous_bytes = 0;
+            workload_.pages += mapping.anonymous_bytes / page_size;
+        }
+        if (workload_.pages == 0)
+            refuse(Exit::failure, "all of its anonymous memory is locked or swapped out already");
+    }
+
+    [[nodiscard]] const Workload& workload() const override { return workload_; }
+
+    /// Each mapping keeps the ranks that it had at the start, however it has changed since.
+    void sample(Picker& picker, Sink& sink) override {
+        std::uint64_t end = 0;
+        for (const Mapping& mapping : mappings_) {
+            std::uint64_t rank = end;
+            end += mapping.anonymous_bytes / page_size;
+            if (picker.rank() >= end)
+                continue;
+            pagemap_.find_runs(mapping, [&](std::uint64_t from, std::uint64_t to) {
+                if (from == to)
+                    sink.tick();
+                const std::uint64_t past = std::min(rank + (to - from) / page_size, end);
+                for (; picker.rank() < past; picker.advance())
+                    read_page(from + (picker.rank() - rank) * page_size, sink);
+                rank = past;
+                return picker.rank() < end;
+            });
+            for (; picker.rank() < end; picker.advance())
+                sink.miss();
+        }
+    }
+
+private:
+    static constexpr const char* no_memory = "it has exited, or is a kernel thread";
+
+    [[noreturn]] void refuse(Exit status, const std::string& cause,
+                             const std::string& cure = {}) const {
+        throw Failure(status, fmt::format("cannot sample process {}: {}", pid_, cause), cure);
+    }
+
+    /// Yama lets the map of a process be read, and guards only its contents.
+    [[noreturn]] void explain_refusal(bool map_was_readable) const {
+        if (!map_was_readable)
+            refuse(Exit::permission, "it belongs to another user, or has made itself undumpable",
+                   "run this as root, with CAP_SYS_PTRACE");
+        const auto scope = Root().number("/proc/sys/kernel/yama/ptrace_scope").value_or(0);
+        if (scope == 0)
+            refuse(Exit::permission, "a security module forbids it", "run this as root");
+        refuse(Exit::permission,
+               fmt::format("Yama forbids it (kernel.yama.ptrace_scope is {})", scope),
+               scope < 3 ? "run this as root, or allow it with 'sysctl kernel.yama.ptrace_scope=0'"
+                         : "that binds root too, and only a reboot can lower it");
+    }
+
+    [[nodiscard]] int open_part(const char* name, bool map_was_readable) const {
+        const std::string path = folder_ + name;
+        const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+        const int error = errno;
+        if (fd >= 0)
+            return fd;
+        if (!Root().exists(folder_))
+            refuse(Exit::not_found, "there is no such process", "pidof or ps gives the number");
+        // The files of a process without memory belong to root.
+        if (error == ESRCH || bytes_of(whole_file(folder_ + "status"), "VmSize:") == 0)
+            refuse(Exit::not_found, no_memory);
+        if (error == EACCES || error == EPERM)
+            explain_refusal(map_was_readable);
+        throw errno_failure(error, "cannot open " + path);
+    }
+
+    /// The second look is because reading a page that has gone meanwhile would fault it in.
+    void read_page(std::uint64_t address, Sink& sink) {
+        const Pagemap::State state = pagemap_.state_of(address);
+        const bool may_be_zero_page = pagemap_.reads_entries() && state == Pagemap::State::shared;
+        if (state == Pagemap::State::absent ||
+            ::pread(memory_.get(), page_.data(), page_size, static_cast<off_t>(address)) !=
+                page_size ||
+            (may_be_zero_page && page_ == Page{}))
+            sink.miss();
+        else
+            sink.take(page_);
+    }
+
+    Page page_{};
+    unsigned pid_;
+    std::string folder_;
+    UniqueFd map_file_;
+    UniqueFd memory_;
+    Pagemap pagemap_;
+    std::vector<Mapping> mappings_;
+    Workload workload_;
+};
+
+} // namespace
+
+std::unique_ptr<Source> open_process(unsigned pid, Search search) {
+    return std::make_unique<ProcessSource>(pid, search);
+}
+
+} // namespace trueno::analyze

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Each test spoils a healthy machine. tests/vm/advice does the same to a real one.
+#include <fmt/core.h>
+
+#include "common/root.hpp"
+#include "fixture.hpp"
+#include "ublk/status.hpp"
+
+namespace trueno::test {
+namespace {
+
+const std::string zram0 = "/sys/block/zram0/";
+const std::string modules = "/lib/modules/6.12.9-amd64/";
+const std::string efivars = "/sys/firmware/efi/efivars/";
+
+class Doctor : public Advice {
+protected:
+    void SetUp() override {
+        put("/proc/sys/kernel/osrelease", "6.12.9-amd64\n");
+        put("/proc/cpuinfo", "processor : 0\nflags : avx2 bmi1 bmi2 popcnt\n");
+        put("/proc/sys/vm/page-cluster", "0\n");
+        put("/proc/sys/vm/swappiness", "180\n");
+        put("/sys/module/zswap/parameters/enabled", "N\n");
+        put("/sys/module/trueno_zram/initstate", "live\n");
+        put("/sys/class/zram-control/hot_add", "");
+        put(modules + "modules.dep", "updates/dkms/trueno_zram.ko.xz:\n");
+        put(modules + "build/Makefile", "");
+        put("/var/lib/dkms/trueno-zram/0.1.0/source", "");
+        put("/lib/modprobe.d/trueno-zram.conf", "install zram /sbin/modprobe trueno_zram x; \\\n");
+        put(zram0 + "disksize", "1073741824\n");
+        put(zram0 + "comp_algorithm", "[adaptive] lz4 \n");
+        put(zram0 + "trueno/simd", "avx2\n");
+        put(zram0 + "trueno/backend", "cpu\n");
+        put(zram0 + "trueno/helper", "none\n");
+        put_swaps("/dev/zram0 partition 1048572 0 100\n");
+    }
+
+    void put_swaps(const std::string& lines) {
+        put("/proc/swaps", "Filename Type Size Used Priority\n" + lines);
+    }
+
+    void use_stock_zram() {
+        drop("/sys/module/trueno_zram");
+        drop(zram0 + "trueno");
+        put("/sys/module/zram/initstate", "live\n");
+    }
+
+    void use_gpu(const std::string& helper) {
+        put(zram0 + "trueno/backend", "gpu\n");
+        put(zram0 + "trueno/helper", helper + "\n");
+    }
+
+    /// `expected` is "LEVEL:CHECK ..." for all that is not ok, and `words` are among their texts.
+    void expect(const std::string& expected, const Strings& words = {}) {
+        const int status = run_on_tree({"doctor", "--json"});
+        const Json report = Json::parse(out);
+        std::string found;
+        std::string texts;
+        for (const Json& finding : report["findings"]) {
+            if (finding["level"] == "ok")
+                continue;
+            found += (found.empty() ? "" : " ") + finding["level"].get<std::string>() + ":" +
+                     finding["check"].get<std::string>();
+            texts += finding["cause"].get<std::string>() + finding["cure"].get<std::string>();
+        }
+        EXPECT_EQ(found, expected);
+        for (const std::string& word : words)
+            EXPECT_THAT(texts, HasSubstr(word));
+        const bool ill =
+            expected.find("problem") != expected.npos || expected.find("warning") != expected.npos;
+        EXPECT_EQ(status, ill ? 7 : 0) << expected;
+        EXPECT_EQ(report["healthy"], !ill);
+    }
+};
+
+TEST_F(Doctor, FindsNothingOnAHealthyMachine) {
+    expect("");
+    EXPECT_EQ(run_on_tree({"doctor"}), 0);
+    EXPECT_THAT(out, HasSubstr("ok        zram0: 1 GiB of swap with adaptive, at priority 100\n"));
+    EXPECT_THAT(out, testing::EndsWith("\n0 problems, 0 warnings, 0 notes, 0 unchecked\n"));
+}
+
+TEST_F(Doctor, TellsWhichDriverIsInTheWay) {
+    use_stock_zram();
+    expect("problem:driver", {"stock zram is loaded", "modprobe -r zram"});
+    drop("/sys/module/zram/initstate");
+    expect("problem:driver", {"built into", "CONFIG_ZRAM=m"});
+    drop("/sys/class");
+    drop(zram0);
+    expect("problem:driver problem:swap", {"modprobe trueno_zram", "trueno-zram create"});
+    drop("/sys");
+    EXPECT_EQ(run_on_tree({"doctor"}), 4);
+}
+
+TEST_F(Doctor, ExplainsAMissingModule) {
+    use_stock_zram();
+    put(modules + "modules.dep", "kernel/zram.ko.xz:\n");
+    const std::string log = "/var/lib/dkms/trueno-zram/0.1.0/build/make.log";
+    put(log, "DKMS make.log for trueno-zram-0.1.0 for kernel 6.12.9-amd64-rt (x86_64)\n");
+    expect("problem:driver problem:dkms", {"has not built", "dkms autoinstall -k 6.12.9-amd64"});
+    put(log, "DKMS make.log for trueno-zram-0.1.0 for kernel 6.12.9-amd64 (x86_64)\n"
+             "  CC io.o\nio.c:7:1: error: no \x1b[31m\xff type\nmake: *** Error 2\n");
+    expect("problem:driver problem:dkms", {"failed to build", "io.c:7:1: error", log});
+    run_on_tree({"doctor"});
+    EXPECT_THAT(out, Not(HasSubstr("\x1b")));
+    EXPECT_THAT(out, HasSubstr("'modprobe -r zram && modprobe trueno_zram'"));
+
+    drop(log);
+    drop(modules + "build");
+    expect("problem:driver problem:headers", {"linux-headers-6.12.9-amd64"});
+    drop("/var/lib/dkms");
+    expect("problem:driver problem:headers problem:dkms", {"install trueno-zram-dkms"});
+    drop(modules);
+    expect("problem:driver unchecked:dkms");
+}
+
+TEST_F(Doctor, WarnsOfANewerKernelWithoutTheModule) {
+    put("/lib/modules/6.9.1-amd64/kernel/a", "");
+    put("/lib/modules/6.13.0-amd64/modules.dep", ""); // all that is left of a removed one
+    expect("");
+    put("/lib/modules/6.12.10-amd64/kernel/a", "");
+    expect("warning:headers", {"6.12.10-amd64"});
+}
+
+TEST_F(Doctor, KnowsKernelsThatCannotTakeTheModule) {
+    use_stock_zram();
+    put("/proc/sys/kernel/modules_disabled", "1\n");
+    expect("problem:driver problem:kernel", {"modules_disabled"});
+    put("/boot/config-6.12.9-amd64", "#\n# CONFIG_ZSMALLOC is not set\n");
+    expect("problem:driver problem:kernel", {"without CONFIG_ZSMALLOC"});
+    put("/proc/sys/kernel/version", "#1 SMP PREEMPT_RT Debian\n");
+    expect("problem:driver problem:kernel", {"PREEMPT_RT"});
+    put("/proc/sys/kernel/osrelease", "5.15.0-91-generic\n");
+    expect("problem:driver problem:kernel", {"older than 6.1"});
+}
+
+TEST_F(Doctor, FollowsSignaturesToTheEnrolledKey) {
+    use_stock_zram();
+    put("/sys/module/module/parameters/sig_enforce", "Y\n");
+    expect("problem:driver problem:signature", {"module.sig_enforce"});
+    drop("/sys/module/module");
+    put(efivars + "SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", {"\6\0\0\0\1", 5});
+    put("/sys/kernel/security/lockdown", "[none] integrity confidentiality\n");
+    expect("problem:driver");
+    put("/sys/kernel/security/lockdown", "none [integrity] confidentiality\n");
+    expect("problem:driver unchecked:signature", {"Secure Boot", "mokutil --test-key"});
+
+    const std::string key("0\x82\0key\n", 7);
+    put("/var/lib/dkms/mok.pub", key);
+    put(efivars + "MokListRT-605dab50-e046-4300-abb6-3dd810dd8b23", "another");
+    expect("problem:driver problem:signature", {"mokutil --import /var/lib/dkms/mok.pub"});
+    put(efivars + "MokListRT-605dab50-e046-4300-abb6-3dd810dd8b23", "another" + key + "third");
+    expect("problem:driver");
+}
+
+TEST_F(Doctor, ReadsModprobesRules) {
+    use_stock_zram();
+    put("/etc/modprobe.d/old.conf.bak", "blacklist trueno_zram\n");
+    put("/etc/modprobe.d/mine.conf", "# blacklist trueno_zram\nblacklist trueno_zram2\n");
+    expect("problem:driver");
+    put("/etc/modprobe.d/mine.conf", "\tblacklist  trueno-zram\n");
+    expect("problem:driver problem:blacklist", {"/etc/modprobe.d/mine.conf"});
+    drop("/etc");
+    put("/proc/cmdline", "ro modprobe.blacklist=nouveau,trueno_zram\n");
+    put("/etc/modprobe.d/trueno-zram.conf", "");
+    expect("problem:driver problem:blacklist note:modprobe", {"command line"});
+}
+
+TEST_F(Doctor, JudgesHowTheKernelSwaps) {
+    put_swaps("");
+    expect("problem:swap", {"mkswap /dev/zram0"});
+    put(zram0 + "holders/dm-0", "");
+    expect("");
+    put_swaps("/dev/zram0 partition 1000 950 100\n/swapfile file 1000 0 -2\n");
+    expect("warning:swap", {"nearly full"});
+    put_swaps("/dev/sda2 partition 1000 0 -2\n/dev/zram0 partition 1000 0 -3\n");
+    expect("warning:priority", {"/dev/sda2", "pages first", "swapon -p 100 /dev/zram0"});
+    put_swaps("/dev/sda2 partition 1000 0 100\n/dev/zram0 partition 1000 0 100\n");
+    expect("warning:priority", {"half", "swapon -p 101"});
+
+    put_swaps("/dev/zram0 partition 1000 0 100\n");
+    put("/sys/module/zswap/parameters/enabled", "Y\n");
+    put("/proc/sys/vm/page-cluster", "3\n");
+    put("/proc/sys/vm/swappiness", "60\n");
+    expect("warning:zswap warning:page-cluster note:swappiness",
+           {"zswap.enabled=0", "sysctl vm.page-cluster=0"});
+    drop("/sys/module/zswap");
+    drop("/proc/sys/vm");
+    expect("unchecked:page-cluster unchecked:swappiness");
+    drop("/proc/swaps");
+    expect("unchecked:swap");
+}
+
+TEST_F(Doctor, TracesAMissingHelperToItsCause) {
+    put_nvidia("0x2330", "");
+    expect("note:gpu", {"not loaded"});
+    drop("/sys/bus");
+    use_gpu("none");
+    expect("warning:gpu warning:helper", {"no NVIDIA GPU", "take backend=gpu out"});
+    put_nvidia("0x1b80", "");
+    expect("warning:gpu warning:helper", {"older than Turing"});
+    put_nvidia("0x1e04", "");
+    put("/sys/module/nouveau/initstate", "");
+    expect("warning:gpu warning:helper", {"nouveau"});
+    put("/proc/driver/nvidia/version",
+        "NVRM version: NVIDIA UNIX x86_64 Kernel Module  440.100  Fri\n");
+    expect("warning:gpu warning:helper", {"440.100 is too old", "450 or later"});
+    put_nvidia("0x1e04", "450.51");
+    put("/etc/ld.so.cache", "libc.so.6");
+    expect("warning:gpu warning:helper", {"libcuda1"});
+    put("/etc/ld.so.cache", {"\0libcuda.so.1\0", 14});
+    expect("warning:helper", {"journalctl"});
+    put("/etc/systemd/system/a", "");
+    std::filesystem::create_symlink("/dev/null", path("/etc/systemd/system/trueno-zramd.service"));
+    expect("warning:helper", {"unmask"});
+
+    put(zram0 + "trueno/backend", "cpu\n");
+    expect("");
+    put(zram0 + "recomp_algorithm", "#1: lz4 [adaptive:backend=gpu]\n");
+    expect("warning:helper");
+    use_gpu("stalled");
+    expect("warning:helper", {"stalled", "restart"});
+}
+
+TEST_F(Doctor, ExplainsScalarCode) {
+    put(zram0 + "trueno/simd", "scalar\n");
+    expect("warning:simd", {"though the CPU has avx2"});
+    put("/proc/cpuinfo", "processor : 0\nflags : sse2 avx2\n");
+    expect("warning:simd", {"use lz4"});
+    put(zram0 + "comp_algorithm", "[lz4]\n");
+    expect("note:simd");
+    put(zram0 + "comp_algorithm", "[lz4:simd=scalar]\n");
+    expect("warning:simd", {"without simd=scalar"});
+    put(zram0 + "comp_algorithm", "[zstd]\n");
+    expect("");
+}
+
+TEST_F(Doctor, ReadsTheCounters) {
+    use_gpu("ready");
+    put(zram0 + "trueno/fallback_pages", "9000\n");
+    put(zram0 + "trueno/helper_pages", "10000\n");
+    expect("");
+    put(zram0 + "trueno/helper_pages", "1000\n");
+    expect("warning:fallbacks", {"9000 of 10000", "flush_ms"});
+    put(zram0 + "trueno/late_batches", "7\n");
+    put(zram0 + "trueno/rejected_pages", "2\n");
+    expect("warning:fallbacks warning:rejections", {"deadline_ms", "no data was lost"});
+
+    put(zram0 + "trueno/rejected_pages", "0\n");
+    put(zram0 + "trueno/backend", "async\n");
+    put(zram0 + "stat", "0 0 0 0 10000 0 80000 0\n");
+    expect("warning:fallbacks", {"9000 of 10000", "backend=cpu"});
+    put(zram0 + "stat", "0 0 0 0 10000 0 800000 0\n");
+    put(zram0 + "trueno/checksum_errors", "1\n");
+    put(zram0 + "io_stat", "1 3 0 0\n");
+    expect("problem:damage warning:writes", {"3 writes"});
+}
+
+TEST_F(Doctor, WatchesTheLimitAndTheRatio) {
+    const auto with = [&](int data, int compressed, int used, int limit) {
+        put(zram0 + "mm_stat", fmt::format("{} {} {} {} 0 0 0 0 0\n", data << 20, compressed << 20,
+                                           used << 20, limit << 20));
+    };
+    with(300, 85, 89, 100);
+    expect("");
+    with(300, 85, 91, 100);
+    expect("warning:limit", {"91 MiB of its limit of 100 MiB", "mem_limit"});
+    with(300, 95, 100, 100);
+    expect("problem:limit");
+    with(100, 90, 92, 0);
+    expect("note:ratio", {"hardly compress"});
+    with(100, 30, 92, 0);
+    expect("note:ratio", {"compact"});
+}
+
+TEST_F(Doctor, TakesAUblkDeviceInTheModulesPlace) {
+    drop("/sys/class");
+    drop(zram0);
+    put("/sys/block/ublkb0/stat", "");
+    put_swaps("/dev/ublkb0 partition 1000 0 100\n");
+    ublk::Status status;
+    status.algorithm = "lz4";
+    status.statistics.disksize = 1 << 20;
+    const std::string file = std::string(ublk::status_folder) + "/";
+    std::string name;
+    std::string left_behind;
+    {
+        ublk::StatusFile server(status, path(file));
+        expect("");
+        status.backend = "gpu";
+        status.gpu = "failed";
+        server.update(status);
+        expect("warning:helper", {"no working GPU"});
+        name = file + Root().list(path(file)).at(0);
+        left_behind = *Root().read(path(name));
+    }
+    put(name, left_behind);
+    expect("problem:ublk", {"trueno-zram reset ublkb0"});
+}
+
+} // namespace
+} // namespace trueno::test

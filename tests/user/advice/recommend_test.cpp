@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// tests/vm/advice gives the output to the real generator and to sysctl.
+#include "advice/recommend.hpp"
+#include "common/text.hpp"
+#include "fixture.hpp"
+
+namespace trueno::test {
+namespace {
+
+class Recommend : public Advice {
+protected:
+    /// The size in MiB and the algorithm.
+    std::string choice(const std::string& flags = "") {
+        EXPECT_EQ(run_on_tree(split("recommend --json " + flags)), 0) << err;
+        const Json report = Json::parse(out);
+        return std::to_string(report["disk_bytes"].get<std::uint64_t>() >> 20) + " " +
+               report["generator"]["settings"][1]["value"].get<std::string>();
+    }
+};
+
+TEST_F(Recommend, FitsEachKindOfMachine) {
+    const auto on = [&](const std::string& ram, const std::string& cpus, const std::string& simd,
+                        const std::string& gpu, const std::string& page = "4K") {
+        return choice("--ram " + ram + " --cpus " + cpus + " --simd " + simd + " --gpu " + gpu +
+                      " --page-size " + page);
+    };
+    EXPECT_EQ(on("512M", "4", "neon", "no"), "768 zstd");
+    EXPECT_EQ(on("512M", "1", "scalar", "no"), "512 lz4");
+    EXPECT_EQ(on("4g", "16", "AVX2", "yes"), "4096 adaptive");
+    EXPECT_EQ(on("8GiB", "16", "neon", "yes", "16K"), "8192 lz4");
+    EXPECT_EQ(on("16G", "4", "avx2", "no"), "12288 adaptive");
+    EXPECT_EQ(on("16G", "8", "avx2", "no"), "12288 adaptive:backend=async");
+    EXPECT_EQ(on("16G", "8", "scalar", "yes"), "12288 lz4:backend=gpu");
+    EXPECT_EQ(on("256G", "64", "avx512", "yes"), "65536 adaptive:backend=gpu");
+}
+
+TEST_F(Recommend, ReadsTheMachineAndSaysWhyAGpuDoesNotCount) {
+    EXPECT_EQ(run_on_tree({"recommend"}), 4);
+    EXPECT_THAT(err, HasSubstr("--ram"));
+    put("/proc/meminfo", "MemTotal:  16777216 kB\n");
+    put("/proc/cpuinfo", "processor\t: 0\nflags\t\t: sse2 avx2 bmi1 bmi2 popcnt avx512f\n\n"
+                         "processor\t: 1\n");
+    EXPECT_EQ(choice("--page-size 4K"), "12288 adaptive");
+    EXPECT_THAT(out, HasSubstr("2 CPUs (avx2)"));
+    put_nvidia("0x2330", "418.56");
+    EXPECT_EQ(choice("--page-size 4K"), "12288 adaptive");
+    EXPECT_THAT(out, HasSubstr("418.56"));
+    put_nvidia("0x2330", "535.183.01");
+    EXPECT_EQ(choice("--page-size 4K"), "12288 adaptive:backend=gpu");
+    EXPECT_EQ(choice("--page-size 4K --gpu no --ram 50%"), "8192 adaptive");
+
+    put("/proc/cpuinfo", "processor\t: 0\nFeatures\t: fp asimd\n");
+    choice();
+    EXPECT_THAT(out, HasSubstr("1 CPU (neon)"));
+}
+
+TEST_F(Recommend, PrintsEachFileAloneWithAReasonForEachSetting) {
+    const std::string command = "recommend --ram 256G --cpus 9 --simd avx2 --gpu yes ";
+    std::string both;
+    for (const std::string file : {"generator", "sysctl"}) {
+        ASSERT_EQ(run(split(command + "--only " + file)), 0);
+        both += (both.empty() ? "" : "\n\n") + out;
+        EXPECT_EQ(out.find("[zram0]\n") != out.npos, file == "generator");
+        EXPECT_EQ(out.find("\nvm.") != out.npos, file == "sysctl");
+        std::string before;
+        for (const std::string& line : split(out, "\n")) {
+            EXPECT_LT(line.size(), 80U);
+            EXPECT_TRUE(line[0] == '#' || line == "[zram0]" || before.starts_with("# ")) << line;
+            before = line;
+        }
+    }
+    ASSERT_EQ(run(split(command)), 0);
+    EXPECT_EQ(out, both);
+}
+
+TEST_F(Recommend, MoreRamNeverGetsLessAndSysctlsStayInRange) {
+    std::uint64_t last = 0;
+    for (std::uint64_t ram = 16 << 20; ram <= 1ULL << 50; ram += ram / 7) {
+        const auto advice = advice::recommend({ram, 1, "avx2", 4096, false});
+        EXPECT_GE(advice.disk_bytes, last);
+        EXPECT_LE(advice.disk_bytes, ram);
+        EXPECT_THAT(std::stoi(advice.sysctl.back().value),
+                    testing::AllOf(testing::Ge(10), testing::Le(125)));
+        last = advice.disk_bytes;
+    }
+}
+
+TEST_F(Recommend, ExplainsBadInput) {
+    expect_refusal({"recommend", "--ram", "16"}, 2, "with a unit");
+    expect_refusal({"recommend", "--ram", "0"}, 2, "with a unit");
+    expect_refusal({"recommend", "--page-size", "5K"}, 2, "4K, 16K or 64K");
+    expect_refusal({"recommend", "--simd", "sse2"}, 2, "scalar, avx2, avx512, neon, not 'sse2'");
+    expect_refusal({"recommend", "--only", ""}, 2, "generator, sysctl");
+}
+
+} // namespace
+} // namespace trueno::test
