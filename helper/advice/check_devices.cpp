@@ -156,10 +156,10 @@ Verdict judge_damage(const Patient&, const Snapshot& device) {
 
 Verdict judge_limit(const Patient&, const Snapshot& device) {
     const devices::Memory& memory = device.memory;
-    if (memory.limit_bytes == 0 || memory.used_bytes < memory.limit_bytes / 10 * 9)
+    // The module also knows whether writes are being refused, short of the limit itself.
+    const bool full = memory.used_bytes >= memory.limit_bytes || device.limit_pressure == "at";
+    if (memory.limit_bytes == 0 || (!full && memory.used_bytes < memory.limit_bytes / 10 * 9))
         return std::nullopt;
-    // The pool grows by several pages at a time, so writes are refused a little short of the limit.
-    const bool full = memory.used_bytes >= memory.limit_bytes / 100 * 99;
     return Finding{full ? Level::problem : Level::warning, "limit",
                    fmt::format("it uses {} of its limit of {}, {} writes fail",
                                format_size(memory.used_bytes), format_size(memory.limit_bytes),

@@ -19,6 +19,7 @@
 #include "fixture.hpp"
 #include "support/corpus.hpp"
 #include "support/patterns.hpp"
+#include "support/seed.hpp"
 
 namespace trueno::test {
 namespace {
@@ -27,7 +28,8 @@ using analyze::Picker;
 using analyze::Search;
 
 TEST(Picker, TakesOneRankFromEachStretch) {
-    std::mt19937_64 random(1);
+    SCOPED_TRACE(seed());
+    std::mt19937_64 random(seed());
     for (int round = 0; round < 300; ++round) {
         const std::uint64_t total = 1 + (random() >> (4 + random() % 60));
         const std::uint64_t wanted = 1 + random() % 300;
@@ -66,7 +68,7 @@ TEST(Smaps, IsReadWhateverAFileIsCalledAndSurvivesDamage) {
     EXPECT_TRUE(mappings[0].shares_pages && !mappings[0].locked && !mappings[0].device);
     EXPECT_TRUE(!mappings[1].shares_pages && mappings[1].locked && mappings[1].device);
 
-    std::mt19937 random(2);
+    std::mt19937 random(seed());
     for (int round = 0; round < 5000; ++round) {
         std::string damaged = text.substr(0, 1 + random() % text.size());
         for (int change = 0; change < 4; ++change)

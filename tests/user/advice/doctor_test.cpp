@@ -267,6 +267,9 @@ TEST_F(Doctor, WatchesTheLimitAndTheRatio) {
     expect("warning:limit", {"91 MiB of its limit of 100 MiB", "mem_limit"});
     with(300, 95, 100, 100);
     expect("problem:limit");
+    with(300, 95, 99, 100);
+    put(zram0 + "trueno/limit_pressure", "at\n");
+    expect("problem:limit");
     with(100, 90, 92, 0);
     expect("note:ratio", {"hardly compress"});
     with(100, 30, 92, 0);
