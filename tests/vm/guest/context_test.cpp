@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Where the driver's code runs, what it allocates there, and what it leaves of its caller's state.
 #include <fcntl.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -67,8 +66,7 @@ TEST_F(Context, TheDrainsHaveARescuer) {
 class Traced : public WithDevice {
 protected:
     void SetUp() override {
-        if (!exists(folder_ + "trace") &&
-            ::mount("none", folder_.c_str(), "tracefs", 0, nullptr) != 0)
+        if (!exists(folder_ + "events"))
             GTEST_SKIP() << "needs a kernel with tracing";
     }
 
@@ -89,7 +87,7 @@ protected:
     }
 
 private:
-    const std::string folder_ = "/sys/kernel/tracing/";
+    const std::string folder_ = "/sys/kernel/debug/tracing/";
 };
 
 struct TracedAllocation {
@@ -141,6 +139,8 @@ TEST_F(Traced, IoAllocatesOnlyObjectsAndADrainNeitherReclaimsNorTakesReserves) {
         const bool draining = found.under("drain_batch");
         if (!draining && !found.under("tz_submit_bio"))
             continue;
+        if (found.under("debug_object") || found.under("stack_depot") || found.under("kmemleak"))
+            continue; // the debug kernel's checkers
         SCOPED_TRACE(found.event + '\n' + found.stack);
         ++(draining ? by_drain : by_writer);
         EXPECT_TRUE(found.under("zs_malloc") || found.under("mempool_alloc"));
