@@ -64,3 +64,8 @@ show_counters() {
 		printf '%-16s%s\n' "$file" "$value"
 	done
 }
+
+mount_terminals() {
+	mkdir -p /dev/pts
+	mount -t devpts none /dev/pts
+}
