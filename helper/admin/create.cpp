@@ -196,16 +196,14 @@ void configure(Draft& draft, const CreateOptions& options) {
         set_algorithm(draft, *options.algorithm);
     if (options.algorithm_params)
         set_params(draft, *options.algorithm_params);
-    // Every supported kernel has a stream for each CPU regardless, and new ones lack the file.
-    if (options.streams)
-        draft.set("max_comp_streams", std::to_string(*options.streams));
-    if (options.mem_limit != 0)
-        if (const int error = draft.set("mem_limit", std::to_string(options.mem_limit)))
-            throw errno_failure(error, "cannot limit the memory of /dev/" + draft.name());
     if (const int error = draft.set("disksize", std::to_string(options.size)))
         throw errno_failure(error, "cannot make a device of " + format_size(options.size),
                             error == ENOMEM ? "its table has to fit in RAM: give a smaller --size"
                                             : "dmesg may say why");
+    // Only now is the device surely ours, and a limit on another's would fail its writes.
+    if (options.mem_limit != 0)
+        if (const int error = draft.set("mem_limit", std::to_string(options.mem_limit)))
+            throw errno_failure(error, "cannot limit the memory of /dev/" + draft.name());
     if (options.swap)
         start_swap(draft.name(), options.priority.value_or(default_priority), false);
 }

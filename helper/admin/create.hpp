@@ -13,7 +13,6 @@ struct CreateOptions {
     std::uint64_t size = 0;
     std::optional<std::string> algorithm;
     std::optional<std::string> algorithm_params;
-    std::optional<unsigned> streams;
     std::uint64_t mem_limit = 0; ///< 0 for none
     bool swap = false;
     std::optional<int> priority;

@@ -5,6 +5,7 @@
 #include "admin/reset.hpp"
 #include "admin/swap.hpp"
 #include "cli/commands.hpp"
+#include "common/text.hpp"
 #include "monitor/status.hpp"
 
 namespace trueno::cli {
@@ -22,11 +23,13 @@ void add_create(CLI::App& app, Context& context) {
     add_size(command, "-s,--size", options.size, context.root,
              "The most data that it takes: 4G, 512MiB, 1.5G, or 50% of RAM")
         ->required();
-    add_text(command, "-a,--algorithm", "ALGORITHM", options.algorithm,
-             "NAME[:key=value]..., such as lz4:backend=gpu (default: the driver's)");
+    add_value(
+        command, "-a,--algorithm", "ALGORITHM",
+        [&](const std::string& text) { options.algorithm = trimmed(text); },
+        "NAME[:key=value]..., such as lz4:backend=gpu (default: the driver's)");
     add_text(command, "-p,--algorithm-params", "TEXT", options.algorithm_params,
              "Such as 'level=9 dict=/path'");
-    add_number(command, "-t,--streams", options.streams, 1, 65536,
+    add_number(command, "-t,--streams", context.make<unsigned>(), 1, 65536,
                "Has no effect: there is one for each CPU");
     add_size(command, "--mem-limit", options.mem_limit, context.root,
              "Refuse writes beyond this much memory");

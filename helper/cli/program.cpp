@@ -34,6 +34,9 @@ void parse_and_run(CLI::App& app, const std::vector<std::string>& arguments) {
     } catch (const CLI::Success&) {
         throw;
     } catch (const CLI::ParseError& error) {
+        if (app.get_subcommands().empty() && !app.remaining().empty())
+            throw Failure(Exit::usage, "'" + app.remaining().front() + "' is not a subcommand",
+                          "--help lists them");
         std::string command = app.get_name();
         for (const CLI::App* at = &app; !at->get_subcommands().empty();)
             command += ' ' + (at = at->get_subcommands().front())->get_name();

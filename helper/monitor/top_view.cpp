@@ -75,8 +75,8 @@ constexpr std::array<Graph, 6> graphs{{
     {"Reads", &Point::read_rate, as_rate, Style::cyan},
     {"Ratio", &Point::ratio, as_ratio, Style::green},
     {"Memory", &Point::used_bytes, as_size, Style::green},
-    {"Write latency a page", &Point::write_ns, as_time, Style::yellow},
-    {"Read latency a page", &Point::read_ns, as_time, Style::cyan},
+    {"Write latency per page", &Point::write_ns, as_time, Style::yellow},
+    {"Read latency per page", &Point::read_ns, as_time, Style::cyan},
 }};
 
 /// A line of text over bars that go from zero to the highest in view, the latest on the right.

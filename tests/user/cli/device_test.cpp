@@ -152,6 +152,7 @@ TEST_F(Tree, ResetExplainsWhatUsesADevice) {
 }
 
 TEST_F(Tree, CreateRefusesBeforeItChangesAnything) {
+    refuses({"craete", "-s", "1G"}, 2, "'craete' is not a subcommand");
     refuses({"create"}, 2, "--size is required");
     refuses({"create", "-s", "4"}, 2, "a number without a unit is bytes");
     refuses({"create", "-s", "8K", "--swap"}, 2, "too small");
@@ -168,7 +169,7 @@ TEST_F(Tree, CreateRefusesBeforeItChangesAnything) {
 }
 
 TEST_F(Tree, NothingIsChangedUnderASysroot) {
-    refuses({"create", "-s", "50%"}, 2, "under --sysroot");
+    refuses({"create", "-s", "50%", "-a", " lz4\r\n"}, 2, "under --sysroot");
     refuses({"reset", "zram10"}, 2, "under --sysroot");
 }
 
