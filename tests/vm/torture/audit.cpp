@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <sstream>
 
 #include "crew.hpp"
 #include "faults.hpp"
@@ -38,6 +39,14 @@ bool is_setting(const std::string& path) {
 void expect_zeros(const std::string& file, const std::string& text) {
     expect(text.find_first_of("123456789") == std::string::npos,
            "after a reset, " + file + " reads " + text);
+}
+
+/// When SLUB cannot add a new cache to sysfs, it frees the cache and forgets the name that it gave
+/// its kobject. The caller, here zsmalloc, never sees either.
+bool is_name_of_failed_cache(const std::string& leak) {
+    const auto has = [&](const std::string& part) { return leak.find(part) != leak.npos; };
+    return has(std::string("comm \"") + doomed_name) && has("kobject_set_name_vargs+") &&
+           has("sysfs_slab_add+");
 }
 
 } // namespace
@@ -102,8 +111,15 @@ void audit_unloading(std::size_t areas) {
     check(try_unload(our_module), "unload the module");
     wait_until("the module's areas are freed", [&] { return module_areas() <= areas; });
     expect_equal("the number of zsmalloc's pages", vm_statistic("nr_zspages"), 0);
-    const std::string leaks = scan_for_leaks();
-    expect(leaks.empty(), "kmemleak reports:\n" + leaks);
+    std::istringstream report(scan_for_leaks());
+    std::vector<std::string> leaks;
+    for (std::string line; std::getline(report, line);) {
+        if (leaks.empty() || line.starts_with("unreferenced object"))
+            leaks.emplace_back();
+        leaks.back() += line + "\n";
+    }
+    for (const std::string& leak : leaks)
+        expect(is_name_of_failed_cache(leak), "kmemleak reports:\n" + leak);
     expect_equal("lockdep's switch", proc_number("/proc/lockdep_stats", " debug_locks"), 1);
 }
 

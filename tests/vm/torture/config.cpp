@@ -13,7 +13,7 @@ constexpr const char* dictionary_path = "/run/dictionary";
 std::string random_backend(Dice& dice, Use use) {
     if (use == Use::offloaded)
         return "gpu";
-    if (use == Use::plain && is_missing("device: starts with backend=cpu"))
+    if (use == Use::plain && is_missing("io: pages that a worker wrote for the submitter"))
         return "cpu";
     if (is_missing("device: starts with backend=async"))
         return "async";

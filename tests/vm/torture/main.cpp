@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "audit.hpp"
+#include "common/netlink.hpp"
 #include "disk_load.hpp"
 #include "faults.hpp"
 #include "lib/kernel.hpp"
@@ -15,6 +16,7 @@
 #include "machine.hpp"
 #include "rogue_helper.hpp"
 #include "swap_load.hpp"
+#include "tracer.hpp"
 #include "upkeep.hpp"
 
 namespace trueno::torture {
@@ -66,7 +68,13 @@ void torture_devices(std::uint64_t seed, std::chrono::seconds length, LogAudit& 
     crew.add_thread("famine", starve_kernel);
     crew.add_thread("machine", shake_machine);
 
-    crew.run(length, [&] { log.read_on(); });
+    EventStream events;
+    const Tracer tracer;
+    crew.run(length, [&] {
+        log.read_on();
+        tracer.harvest();
+        count("effect: netlink events", events.receive().events.size());
+    });
     wait_until("the rings are freed", [&] { return lower.number("trueno/ring_bytes") == 0; });
 }
 

@@ -2,6 +2,7 @@
 #include "swap_load.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/swap.h>
 
 #include <algorithm>
@@ -188,6 +189,8 @@ void swap_once(Target& target, Actor& actor) {
 } // namespace
 
 void swap_to(Target& target, Actor& actor) {
+    // This thread has all of RAM to fill, against a dozen others.
+    check(error_of(::setpriority(PRIO_PROCESS, 0, -7)), "raise a thread's priority");
     try {
         while (actor.go_on())
             swap_once(target, actor);

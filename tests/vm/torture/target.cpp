@@ -76,6 +76,7 @@ void Target::harvest() {
         {"upkeep: pages read from a backing device", backing.reads},
         {"effect: pages taken from the helper", by_helper},
         {"effect: results rejected", device.number("trueno/rejected_pages")},
+        {"effect: writes refused for mem_limit", device.number("trueno/refused_pages")},
         {"effect: late batches", device.number("trueno/late_batches")},
         {"effect: drains that backed off", device.number("trueno/drain_retries")},
         {"effect: writers that waited for memory",
@@ -89,12 +90,22 @@ void Target::harvest() {
     }
 }
 
+void Target::insist(const std::string& path, const std::string& text) {
+    wait_until(name_ + " is not in use", [&] {
+        const Excuse::Witness prober(probed);
+        const int error = write_file(path, text);
+        if (error != EBUSY || !prober.applied())
+            check(error, "write to " + path);
+        return error == 0;
+    });
+}
+
 void Target::replace(Dice& dice) {
     // A new device gets the lowest free number.
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
+    insist(hot_remove_path, std::to_string(device_->id()));
     device_.reset();
-    expect(!exists("/sys/block/" + name_), name_ + " could not be removed");
     if (dice.one_in(2))
         add_doomed(dice);
     expect(device_.emplace().name() == name_, "the number of " + name_ + " was not freed");
@@ -103,9 +114,10 @@ void Target::replace(Dice& dice) {
 void Target::take_down(Dice& dice) {
     harvest();
     downtime_.emplace(down);
+    device_->close();
     if (is_missing("device: resets") ||
         !(is_missing("device: removals and additions") || dice.one_in(3))) {
-        device_->reset();
+        insist(device_->path("reset"), "1");
         count("device: resets");
     } else {
         replace(dice);

@@ -23,6 +23,7 @@ public:
 
     Gate upkeep;           ///< closed for audits, and left open during a reset
     Excuse down;           ///< it is not live, or not there
+    Excuse probed;         ///< a stranger has it open, so it cannot be taken down
     Excuse writes_fail;    ///< for mem_limit, or for lack of memory
     Excuse backing_fails;  ///< reads and writebacks may
     Excuse budget_applies; ///< writebacks may fail
@@ -44,6 +45,7 @@ public:
     [[nodiscard]] const std::string& description() const { return description_; }
 
 private:
+    void insist(const std::string& path, const std::string& text);
     void replace(Dice& dice);
 
     Use use_;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "upkeep.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <system_error>
 
@@ -17,6 +19,22 @@ using namespace guest;
 class Visit {
 public:
     Visit(Target& target, Actor& actor) : target_(target), actor_(actor), dice_(actor.dice) {}
+
+    /// Opens the disk and reads its start, as udev does whenever it likes.
+    void probe() {
+        const Excuse::Period period(target_.probed);
+        for (std::size_t i = dice_.up_to(32); i > 0; --i) {
+            const Excuse::Witness down(target_.down);
+            const Excuse::Witness faults(target_.backing_fails);
+            const UniqueFd disk(::open(("/dev/" + target_.name()).c_str(), O_RDONLY | O_DIRECT));
+            Page page;
+            const int error =
+                error_of(disk.get() < 0 ? -1 : ::read(disk.get(), page.data(), page.size()));
+            if (!down.applied() && !(error == EIO && faults.applied()))
+                check(error, "probe " + target_.name());
+        }
+        count("upkeep: probes");
+    }
 
     void compact() { count("upkeep: compactions", set("compact", "1")); }
 
@@ -63,7 +81,7 @@ public:
         const Excuse::Period period(target_.writes_fail);
         const Words columns = split(read(path("mm_stat")));
         const std::size_t used = columns.empty() ? 0 : std::stoull(columns.at(2));
-        const std::size_t limit = used / 2 + dice_.up_to(1024) * page_bytes;
+        const std::size_t limit = used / 2 + dice_.up_to(512) * page_bytes;
         count("upkeep: mem_limit changes", set("mem_limit", std::to_string(limit)));
         actor_.rest(1000);
         set("mem_limit", "0");
@@ -165,6 +183,7 @@ struct Chore {
 };
 
 constexpr auto chores = std::to_array<Chore>({
+    {&Visit::probe, "upkeep: probes"},
     {&Visit::compact, "upkeep: compactions"},
     {&Visit::mark_idle, "upkeep: idle markings"},
     {&Visit::change_timer, "upkeep: timer changes"},
@@ -176,7 +195,7 @@ constexpr auto chores = std::to_array<Chore>({
     {&Visit::write_back, "upkeep: pages read from a backing device"},
     {&Visit::write_back_on_a_budget, "upkeep: writeback budgets"},
     {&Visit::starve_drains, "effect: drains that backed off"},
-    {&Visit::limit_memory, "upkeep: mem_limit changes", true},
+    {&Visit::limit_memory, "effect: writes refused for mem_limit", true},
     {&Visit::starve_writers, "effect: failed writes", true},
     {&Visit::break_backing_device, "effect: failed reads", true},
 });
