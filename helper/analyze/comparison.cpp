@@ -71,9 +71,9 @@ double sum_without_interruptions(const std::vector<float>& times) {
 
 } // namespace
 
-const Outcome& Analysis::stock_lz4() const {
-    return *std::ranges::find_if(outcomes, [](const Outcome& outcome) {
-        return outcome.stock && outcome.algorithm == "lz4";
+const Outcome& Analysis::stock(std::string_view algorithm) const {
+    return *std::ranges::find_if(outcomes, [algorithm](const Outcome& outcome) {
+        return outcome.stock && outcome.algorithm == algorithm;
     });
 }
 

@@ -26,7 +26,7 @@ struct Analysis {
     std::uint64_t missed_pages = 0;
     std::vector<Outcome> outcomes; ///< our default first
 
-    [[nodiscard]] const Outcome& stock_lz4() const;
+    [[nodiscard]] const Outcome& stock(std::string_view algorithm) const;
     /// From the sample to the workload.
     [[nodiscard]] double scale() const {
         return static_cast<double>(workload.pages) / static_cast<double>(sampled_pages);

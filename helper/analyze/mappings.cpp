@@ -18,7 +18,7 @@ std::string_view take_line(std::string_view& text) {
 std::optional<Mapping> parse_heading(std::string_view line) {
     Mapping mapping;
     const char* end = line.data() + line.size();
-    const auto dash = std::from_chars(line.data(), end, mapping.start, 16);
+    const auto dash = std::from_chars(line.data(), line.data() + line.size(), mapping.start, 16);
     if (dash.ec != std::errc{} || dash.ptr == end || *dash.ptr != '-' ||
         std::from_chars(dash.ptr + 1, end, mapping.end, 16).ec != std::errc{} ||
         mapping.end <= mapping.start)

@@ -24,10 +24,24 @@ std::string whole_file(const std::string& path) {
     return std::move(text).str();
 }
 
+bool has_memory(const std::string& folder) {
+    return bytes_of(whole_file(folder + "status"), "VmSize:") != 0;
+}
+
+/// A process whose first thread has ended shows its memory only through the others.
+std::string folder_of(unsigned pid) {
+    std::string folder = fmt::format("/proc/{}/", pid);
+    if (!has_memory(folder))
+        for (const std::string& thread : Root().list(folder + "task"))
+            if (std::string other = fmt::format("{}task/{}/", folder, thread); has_memory(other))
+                return other;
+    return folder;
+}
+
 class ProcessSource final : public Source {
 public:
     ProcessSource(unsigned pid, Search search)
-        : pid_(pid), folder_(fmt::format("/proc/{}/", pid)), map_file_(open_part("pagemap", false)),
+        : pid_(pid), folder_(folder_of(pid)), map_file_(open_part("pagemap", false)),
           memory_(open_part("mem", true)), pagemap_(map_file_.get(), search),
           mappings_(parse_smaps(whole_file(folder_ + "smaps"))) {
         if (mappings_.empty())
@@ -101,7 +115,7 @@ private:
         if (!Root().exists(folder_))
             refuse(Exit::not_found, "there is no such process", "pidof or ps gives the number");
         // The files of a process without memory belong to root.
-        if (error == ESRCH || bytes_of(whole_file(folder_ + "status"), "VmSize:") == 0)
+        if (error == ESRCH || !has_memory(folder_))
             refuse(Exit::not_found, no_memory);
         if (error == EACCES || error == EPERM)
             explain_refusal(map_was_readable);

@@ -113,13 +113,17 @@ std::string table(const Analysis& analysis) {
 
 std::string conclusion(const Analysis& analysis) {
     const Outcome& best = best_outcome(analysis);
-    const Outcome& stock = analysis.stock_lz4();
+    const Outcome& stock = analysis.stock("lz4");
     const Estimate estimate = estimate_of(analysis, best);
     const double share = percent(estimate.saved_bytes, total_bytes(analysis));
-    if (share < 20)
-        return fmt::format("These pages hardly compress: swapping them to RAM would free {} "
-                           "({:.0f}%).\nSwap on a disk suits them better.\n",
-                           format_size(estimate.saved_bytes), share);
+    const Outcome& zstd = analysis.stock("zstd");
+    const std::uint64_t saved_by_zstd = estimate_of(analysis, zstd).saved_bytes;
+    if (const auto most = std::max(estimate.saved_bytes, saved_by_zstd);
+        percent(most, total_bytes(analysis)) < 20)
+        return fmt::format(
+            "These pages hardly compress: swapping them to RAM would free {} at most.\n"
+            "Swap on a disk suits them better.\n",
+            format_size(most));
     std::string text =
         fmt::format("Swapping all of it with {} ({}) would free {} ({:.0f}%).\n"
                     "Against stock zram's lz4: {:.2f}x the memory, {:.1f}x the speed out and "
@@ -127,6 +131,9 @@ std::string conclusion(const Analysis& analysis) {
                     best.algorithm, analysis.simd, format_size(estimate.saved_bytes), share,
                     best.pool_bytes / stock.pool_bytes, stock.compress_ns / best.compress_ns,
                     stock.decompress_ns / best.decompress_ns);
+    if (zstd.pool_bytes < best.pool_bytes * 0.8)
+        text += fmt::format("If size matters most, zstd, on either driver, would free {}.\n",
+                            format_size(saved_by_zstd));
     if (::sysconf(_SC_PAGESIZE) != page_size)
         text +=
             "That is on a kernel with pages of 4 KiB; on this one, our codecs are not offered.\n";

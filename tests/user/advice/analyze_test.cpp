@@ -4,11 +4,13 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <cstring>
 #include <set>
+#include <thread>
 
 #include "analyze/mappings.hpp"
 #include "analyze/progress.hpp"
@@ -332,6 +334,29 @@ TEST_F(Analyze, ReportsAProcessLeavesOutLockedPagesAndDumpsNoCore) {
 
     subject.end();
     expect_refusal({"analyze", "--pid", pid}, 4, "it has exited");
+}
+
+TEST_F(Analyze, SamplesAProcessWhoseFirstThreadHasEnded) {
+    Subject subject(page_bytes, [](std::uint8_t*) {
+        std::signal(SIGUSR1, [](int) { ::syscall(SYS_exit, 0); });
+        std::thread(::pause).detach();
+    });
+    const std::string pid = std::to_string(subject.pid);
+    ::tgkill(subject.pid, subject.pid, SIGUSR1);
+    for (int tries = 0; Root().read("/proc/" + pid + "/stat")->find(") Z ") == std::string::npos;
+         ++tries) {
+        ASSERT_LT(tries, 6000);
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    EXPECT_GT(report({"--pid", pid, "--pages", "50"})["sampled_pages"], 0);
+}
+
+TEST_F(Analyze, PointsToZstdWhereOnlyEntropyCodingGains) {
+    std::mt19937 random(seed());
+    std::string digits(4 * page_bytes, 0);
+    std::ranges::generate(digits, [&] { return "0123456789abcdef"[random() % 16]; });
+    ASSERT_EQ(run({"analyze", put("/digits", digits)}), 0);
+    EXPECT_THAT(out, HasSubstr("If size matters most, zstd"));
 }
 
 TEST_F(Analyze, SavesOnlyToANewPrivateFile) {

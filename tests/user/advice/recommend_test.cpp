@@ -58,7 +58,7 @@ TEST_F(Recommend, PrintsEachFileAloneWithAReasonForEachSetting) {
     const std::string command = "recommend --ram 256G --cpus 9 --simd avx2 --gpu yes ";
     std::string both;
     for (const std::string file : {"generator", "sysctl"}) {
-        ASSERT_EQ(run(split(command + "--only " + file)), 0);
+        ASSERT_EQ(run(split((command + "--only ").append(file))), 0);
         both += (both.empty() ? "" : "\n\n") + out;
         EXPECT_EQ(out.find("[zram0]\n") != out.npos, file == "generator");
         EXPECT_EQ(out.find("\nvm.") != out.npos, file == "sysctl");
