@@ -100,6 +100,9 @@ void tune_disk(unsigned number) {
     const std::string folder = fmt::format("/sys/block/ublkb{}/queue/", number);
     std::ofstream(folder + "scheduler") << "none";
     std::ofstream(folder + "wbt_lat_usec") << "0";
+    // A request of a live server never times out. But if the server is killed with a whole queue in
+    // hand, this is when some kernels notice.
+    std::ofstream(folder + "io_timeout") << "2000";
 }
 
 } // namespace trueno::ublk
