@@ -68,13 +68,16 @@ inline StoreSettings settings_with(Backend backend, std::size_t pages, std::size
 class Disk {
     zram::Compressor compressor_{{.threads = 2, .gpu_use = zram::GpuUse::never, .gpus = {}}};
     std::atomic<bool> held_ = false;
+    /// On the stack, TSan would take its mutexes for those of an earlier store there.
+    std::unique_ptr<Store> store_;
 
 public:
     using Spoil =
         std::function<void(std::span<std::uint8_t>, std::span<zram::Block>, zram::Report&)>;
 
     explicit Disk(const StoreSettings& settings, const Spoil& spoil = {})
-        : store(settings, compress(settings, spoil)), packer(store.make_packer()) {}
+        : store_(std::make_unique<Store>(settings, compress(settings, spoil))), store(*store_),
+          packer(store.make_packer()) {}
     ~Disk() { release(); }
 
     void hold() { held_ = true; }
@@ -96,7 +99,7 @@ public:
         return eventually([&] { return counts().staged_pages == 0; });
     }
 
-    Store store;
+    Store& store;
     Packer packer;
 
 private:
