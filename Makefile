@@ -11,6 +11,7 @@
 #   make deb              build/*.deb
 #   make bench            the codecs beside liblz4, lzo and zstd, on pages from real programs
 #   make bench-kernel     the whole driver beside stock zram
+#   make bench-ublk       the ublk device's store alone, and the device beside the driver
 #   make module [KVER=V]  build/V/trueno_zram.ko; V is the running kernel unless given
 #   make tools            build/bin/, and build/emu/libcuda.so.1 for tests
 #   make gpu-check        build/bin/gpu-check, to run on a machine with a GPU
@@ -25,7 +26,7 @@ CMAKE_DIR := build/cmake
 BUILD = cmake --build $(CMAKE_DIR) -j$(JOBS)
 
 .PHONY: all module tools gpu-check demo test soak lint bench bench-kernel configure everything setup clean
-.PHONY: deb install uninstall test-system test-all selftests torture
+.PHONY: bench-ublk deb install uninstall test-system test-all selftests torture
 .NOTPARALLEL:
 
 all: module tools
@@ -49,6 +50,11 @@ bench: setup tools
 
 bench-kernel: setup tools
 	@tests/bench/kernel "$$(scripts/corpus)"/*.pages
+
+bench-ublk: setup tools
+	@$(BUILD) --target store-bench
+	@build/tests/fixtures/store-bench "$$(scripts/corpus)"/*.pages
+	@tests/bench/ublk "$$(scripts/corpus)"/*.pages
 
 setup:
 	@scripts/setup

@@ -15,3 +15,8 @@ foreach(sanitizer thread address)
   target_compile_definitions(${name} PRIVATE _GLIBCXX_ASSERTIONS)
   set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
+
+add_executable(store-bench EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/bench/store_bench.cpp)
+target_link_libraries(store-bench PRIVATE trueno_ublk fmt::fmt)
+set_target_properties(store-bench PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${TRUENO_OUTPUT}/tests/fixtures)
