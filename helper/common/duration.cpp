@@ -5,7 +5,7 @@
 #include <array>
 #include <cctype>
 
-#include "library/read_whole.hpp"
+#include "common/number.hpp"
 
 namespace trueno {
 namespace {
@@ -41,9 +41,7 @@ void skip_blanks(std::string_view& text) {
 }
 
 std::optional<double> take_number(std::string_view& text) {
-    const auto digits = take(text, [](int c) { return std::isdigit(c) != 0 || c == '.'; });
-    double number = 0;
-    return library::read_whole(digits, number) ? std::optional(number) : std::nullopt;
+    return to_number<double>(take(text, [](int c) { return std::isdigit(c) != 0 || c == '.'; }));
 }
 
 std::optional<Duration> take_unit(std::string_view& text) {

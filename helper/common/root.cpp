@@ -9,9 +9,9 @@
 #include <cerrno>
 #include <memory>
 
+#include "common/number.hpp"
 #include "common/text.hpp"
 #include "common/unique_fd.hpp"
-#include "library/read_whole.hpp"
 
 namespace trueno {
 namespace {
@@ -78,11 +78,6 @@ std::optional<std::uint64_t> Root::meminfo(const std::string& key) const {
             if (const auto value = to_number(words[1]))
                 return *value * (words.back() == "kB" ? 1024 : 1);
     return std::nullopt;
-}
-
-std::optional<std::uint64_t> to_number(std::string_view text) {
-    std::uint64_t value = 0;
-    return library::read_whole(text, value) ? std::optional(value) : std::nullopt;
 }
 
 } // namespace trueno

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "common/number.hpp"
+
 namespace trueno {
 
 /// Every `name` is absolute, as on the machine: "/proc/meminfo". What cannot be read gives nothing.
@@ -37,8 +39,5 @@ public:
 private:
     std::string folder_;
 };
-
-/// Nothing unless all of `text` is a decimal number.
-std::optional<std::uint64_t> to_number(std::string_view text);
 
 } // namespace trueno

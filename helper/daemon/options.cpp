@@ -2,13 +2,13 @@
 #include "daemon/options.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <fmt/core.h>
 
+#include "common/number.hpp"
 #include "library/gpu_list.hpp"
 #include "trueno_zram_ring.h"
 
@@ -23,9 +23,7 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, Number& target, 
                         const std::string& help) {
     const auto convert = [name, &target, max](const std::string& text) {
         unsigned value = 0;
-        const char* end = text.data() + text.size();
-        const auto [rest, error] = std::from_chars(text.data(), end, value);
-        if (error != std::errc{} || rest != end || value > max)
+        if (!read_whole(text, value) || value > max)
             throw UsageError(
                 fmt::format("{} needs a whole number from 0 to {}, not '{}'", name, max, text));
         target = static_cast<Number>(value);

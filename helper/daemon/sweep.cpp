@@ -10,8 +10,8 @@
 
 #include <fmt/core.h>
 
+#include "common/number.hpp"
 #include "common/unique_fd.hpp"
-#include "library/read_whole.hpp"
 
 namespace trueno {
 namespace {
@@ -90,7 +90,7 @@ std::vector<unsigned> Sweep::list_devices() const {
         const std::string name = entry->path().filename();
         unsigned number = 0;
         if (name.starts_with(prefix) &&
-            library::read_whole(std::string_view(name).substr(prefix.size()), number))
+            read_whole(std::string_view(name).substr(prefix.size()), number))
             numbers.push_back(number);
     }
     std::ranges::sort(numbers);

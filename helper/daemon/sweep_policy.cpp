@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "common/number.hpp"
 #include "common/printable.hpp"
-#include "library/read_whole.hpp"
 
 namespace trueno {
 namespace {
@@ -40,7 +40,7 @@ std::string describe(const SweepPolicy& policy) {
 double parse_percent(std::string_view text) {
     text = text.substr(0, text.find_last_not_of("% \r") + 1);
     double percent = 0;
-    if (!library::read_whole(text, percent) || !(percent >= least_percent && percent <= 100))
+    if (!read_whole(text, percent) || !(percent >= least_percent && percent <= 100))
         throw std::invalid_argument(fmt::format("a percentage from {} to 100", least_percent));
     return percent;
 }
@@ -50,7 +50,7 @@ unsigned parse_zram(std::string_view text) {
         if (text.starts_with(prefix))
             text.remove_prefix(prefix.size());
     unsigned number = 0;
-    if (!library::read_whole(text, number))
+    if (!read_whole(text, number))
         throw std::invalid_argument("devices such as zram0,zram1");
     return number;
 }

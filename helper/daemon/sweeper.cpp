@@ -13,9 +13,9 @@
 #include <fmt/core.h>
 
 #include "common/errno_error.hpp"
+#include "common/signal_block.hpp"
 #include "common/unique_fd.hpp"
 #include "daemon/sweep.hpp"
-#include "library/signal_block.hpp"
 
 namespace trueno {
 namespace {
@@ -141,7 +141,7 @@ Sweeper::Sweeper(SweepPolicy policy, Log& log, const KernelFiles& files)
         state_->watch_pressure(*percent);
     log.write(describe(state_->policy));
     catch_interruptions();
-    const library::SignalBlock block;
+    const SignalBlock block;
     thread_ = std::thread([state = state_] { state->run(); });
 }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "library/signal_block.hpp"
+#include "common/signal_block.hpp"
 
 namespace trueno::library {
 

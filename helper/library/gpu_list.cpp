@@ -7,7 +7,7 @@
 
 #include <trueno_zram/batch.hpp>
 
-#include "library/read_whole.hpp"
+#include "common/number.hpp"
 
 namespace trueno::library {
 

@@ -2,10 +2,10 @@
 #include "ptx-tool/arguments.hpp"
 
 #include <bit>
-#include <charconv>
 
 #include <fmt/core.h>
 
+#include "common/number.hpp"
 #include "ptx-tool/errors.hpp"
 
 namespace trueno::ptx::tool {
@@ -21,20 +21,12 @@ constexpr NumberType number_types[] = {
     {"u8", 'u', 1},  {"u16", 'u', 2}, {"u32", 'u', 4}, {"u64", 'u', 8}, {"s8", 's', 1},
     {"s16", 's', 2}, {"s32", 's', 4}, {"s64", 's', 8}, {"f32", 'f', 4}, {"f64", 'f', 8}};
 
-template <typename T, typename... Base>
-std::optional<T> whole(std::string_view text, Base... base) {
-    T value{};
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base...);
-    return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
-
 bool is_hexadecimal(std::string_view text) {
     return text.starts_with("0x") || text.starts_with("0X");
 }
 
 std::optional<std::uint64_t> magnitude(std::string_view text) {
-    return is_hexadecimal(text) ? whole<std::uint64_t>(text.substr(2), 16)
-                                : whole<std::uint64_t>(text, 10);
+    return is_hexadecimal(text) ? to_number(text.substr(2), 16) : to_number(text);
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -44,9 +36,9 @@ std::string_view trimmed(std::string_view text) {
 
 template <typename Real, typename Bits>
 std::uint64_t real_bits(std::string_view text) {
-    auto value = whole<Real>(text);
+    auto value = to_number<Real>(text);
     if (!value && text.ends_with('f'))
-        value = whole<Real>(text.substr(0, text.size() - 1));
+        value = to_number<Real>(text.substr(0, text.size() - 1));
     if (!value)
         throw UsageError(
             fmt::format("'{}' is not a number such as 1.5 that fits f{}", text, 8 * sizeof(Real)));
@@ -91,7 +83,7 @@ std::string encode_list(std::string_view list, const NumberType& type) {
 std::string decode_hex(std::string_view digits) {
     std::string result;
     for (std::size_t at = 0; at < digits.size(); at += 2) {
-        const auto byte = whole<std::uint8_t>(digits.substr(at, 2), 16);
+        const auto byte = to_number<std::uint8_t>(digits.substr(at, 2), 16);
         if (!byte || at + 1 == digits.size())
             throw UsageError("bytes: takes two hexadecimal digits for each byte");
         result += static_cast<char>(*byte);

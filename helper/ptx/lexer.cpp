@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "common/number.hpp"
+
 namespace trueno::ptx {
 namespace {
 
@@ -28,9 +30,7 @@ bool is_decimal_float(std::string_view text) {
 } // namespace
 
 unsigned decimal(std::string_view text) {
-    unsigned value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc() && end == text.end() ? value : 0;
+    return to_number<unsigned>(text).value_or(0);
 }
 
 std::uint64_t Literal::as(unsigned bits) const {
@@ -174,8 +174,7 @@ std::uint64_t Lexer::magnitude() {
     if (base == 16 || base == 2)
         digits.remove_prefix(2);
     std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-    if (error != std::errc() || end != digits.end())
+    if (!read_whole(digits, value, base))
         unexpected("an integer of at most 64 bits");
     next();
     return value;

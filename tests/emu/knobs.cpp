@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <string_view>
 
 #include <fmt/core.h>
+
+#include "common/number.hpp"
 
 namespace trueno::emu {
 namespace {
@@ -39,8 +40,7 @@ public:
     template <typename T>
     [[nodiscard]] T number(std::string_view text, T least, T most) const {
         T value = 0;
-        const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-        check(error == std::errc() && end == text.end() && value >= least && value <= most);
+        check(read_whole(text, value) && value >= least && value <= most);
         return value;
     }
 
