@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "daemon/log.hpp"
 
-#include <poll.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -14,26 +10,12 @@
 #include <fmt/core.h>
 
 #include "common/printable.hpp"
+#include "common/write.hpp"
 
 namespace trueno {
 
 std::string log_line(std::string_view message) {
     return fmt::format("trueno-zramd: {}\n", printable(message));
-}
-
-int write_all(int fd, std::string_view text) {
-    while (!text.empty()) {
-        const ssize_t written = ::write(fd, text.data(), text.size());
-        if (written >= 0) {
-            text.remove_prefix(static_cast<std::size_t>(written));
-        } else if (errno == EAGAIN) {
-            pollfd room{.fd = fd, .events = POLLOUT, .revents = 0};
-            ::poll(&room, 1, -1);
-        } else if (errno != EINTR) {
-            return errno;
-        }
-    }
-    return 0;
 }
 
 /// Shared with the writer, which may be blocked for longer than the Log lives.

@@ -15,9 +15,6 @@ namespace trueno {
 /// `message` as one line of the log, with the program's name and the newline.
 std::string log_line(std::string_view message);
 
-/// Writes all of `text`, however long that takes. Returns 0 or the errno.
-int write_all(int fd, std::string_view text);
-
 /// A thread of its own does the writing: O_NONBLOCK would also change the descriptor for every
 /// process that shares it, and does nothing for a file. SIGPIPE must be ignored. Thread-safe.
 class Log {

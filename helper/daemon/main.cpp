@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "common/netlink.hpp"
+#include "common/write.hpp"
 #include "daemon/daemon.hpp"
 #include "daemon/exit_code.hpp"
 #include "daemon/log.hpp"

@@ -24,8 +24,7 @@
 
 #include "common/core_dumps.hpp"
 #include "common/errno_error.hpp"
-#include "common/unique_fd.hpp"
-#include "daemon/log.hpp"
+#include "common/write.hpp"
 
 namespace trueno {
 namespace {
@@ -43,14 +42,6 @@ void fill_standard_descriptors() {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd)
         if (::fcntl(fd, F_GETFD) < 0 && ::open("/dev/null", O_RDWR) < 0)
             throw_errno("cannot open /dev/null");
-}
-
-/// Returns 0 or the errno.
-int avoid_oom_killer() {
-    const UniqueFd file(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
-    if (file.get() < 0)
-        return errno;
-    return write_all(file.get(), std::to_string(OOM_SCORE_ADJ_MIN));
 }
 
 bool may_lock_without_limit() {
@@ -83,7 +74,8 @@ Warnings protect_process() {
     std::signal(SIGTTOU, SIG_IGN);
 
     // This comes first because the files in /proc/self pass to root once we are not dumpable.
-    if (const int error = avoid_oom_killer())
+    if (const int error =
+            write_setting("/proc/self/oom_score_adj", std::to_string(OOM_SCORE_ADJ_MIN)))
         warnings.push_back(warning("set oom_score_adj", error,
                                    "the OOM killer may choose the helper", "CAP_SYS_RESOURCE"));
     forbid_core_dumps();

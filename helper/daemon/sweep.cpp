@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "daemon/sweep.hpp"
 
-#include <fcntl.h>
-
-#include <algorithm>
 #include <cerrno>
-#include <fstream>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "common/number.hpp"
-#include "common/unique_fd.hpp"
+#include "common/root.hpp"
+#include "common/write.hpp"
 
 namespace trueno {
 namespace {
@@ -19,18 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Empty if it cannot be read.
-std::string first_line(const fs::path& file) {
-    std::string line;
-    std::ifstream input(file);
-    std::getline(input, line);
-    return line;
-}
-
-/// Returns 0 or the errno. Unlike write_all(), it gives way to a signal.
-int write_line(const fs::path& file, std::string line) {
-    line += '\n';
-    const UniqueFd fd(::open(file.c_str(), O_WRONLY | O_CLOEXEC));
-    return fd.get() < 0 || ::write(fd.get(), line.data(), line.size()) < 0 ? errno : 0;
+std::string text_of(const fs::path& file) {
+    return Root().text(file).value_or("");
 }
 
 std::string idle_word(Duration age) {
@@ -71,7 +58,7 @@ void Sweep::run(const std::atomic<bool>& stopping) {
     const bool named = !policy_.devices.empty();
     for (const unsigned number : named ? policy_.devices : list_devices()) {
         const std::string device = fmt::format("zram{}", number);
-        const std::string state = first_line(block_ / device / "initstate");
+        const std::string state = text_of(block_ / device / "initstate");
         if (named)
             note(device, state == "1"    ? ""
                          : state.empty() ? "there is no such device"
@@ -83,17 +70,12 @@ void Sweep::run(const std::atomic<bool>& stopping) {
 
 std::vector<unsigned> Sweep::list_devices() const {
     std::vector<unsigned> numbers;
-    std::error_code error;
-    for (fs::directory_iterator entry(block_, error), end; !error && entry != end;
-         entry.increment(error)) {
+    for (const std::string_view name : Root().list(block_)) {
         constexpr std::string_view prefix = "zram";
-        const std::string name = entry->path().filename();
         unsigned number = 0;
-        if (name.starts_with(prefix) &&
-            read_whole(std::string_view(name).substr(prefix.size()), number))
+        if (name.starts_with(prefix) && read_whole(name.substr(prefix.size()), number))
             numbers.push_back(number);
     }
-    std::ranges::sort(numbers);
     return numbers;
 }
 
@@ -116,12 +98,12 @@ void Sweep::take(const Step& step, const std::string& device, const std::atomic<
     const fs::path folder = block_ / device;
     const std::string subject = fmt::format("{} on {}", step.name, device);
     if (step.setting != nullptr)
-        if (const std::string value = first_line(folder / step.setting);
+        if (const std::string value = text_of(folder / step.setting);
             value.empty() || value == "none")
             return note(subject, step.lack);
 
     const auto succeeds = [&](const char* file, const std::string& words) {
-        const int error = stopping ? EINTR : write_line(folder / file, words);
+        const int error = stopping ? EINTR : write_setting(folder / file, words + '\n');
         // EAGAIN: somebody else is at the same work.
         if (error != 0 && error != EINTR && error != EAGAIN)
             note(subject, explain(file, words, error));

@@ -11,22 +11,13 @@
 #include <unistd.h>
 
 #include "common/unique_fd.hpp"
+#include "common/write.hpp"
 #include "ptx-tool/errors.hpp"
 
 namespace trueno::ptx::tool {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool write_all(int file, std::string_view rest) {
-    while (!rest.empty()) {
-        const ssize_t done = write(file, rest.data(), rest.size());
-        if (done < 0)
-            return false;
-        rest.remove_prefix(done);
-    }
-    return true;
-}
 
 fs::path resolved(const std::string& path) {
     std::error_code error;
@@ -70,7 +61,7 @@ void write_file(const std::string& path, std::string_view contents) {
     const std::string draft = special ? path : fmt::format("{}.{}.part", target, getpid());
     const UniqueFd file(open(draft.c_str(), O_WRONLY | O_CLOEXEC | (special ? 0 : O_CREAT | O_EXCL),
                              exists ? status.st_mode & 0777 : 0666));
-    if (file.get() >= 0 && write_all(file.get(), contents) &&
+    if (file.get() >= 0 && write_all(file.get(), contents) == 0 &&
         (special || rename(draft.c_str(), target.c_str()) == 0))
         return;
     const int error = errno;

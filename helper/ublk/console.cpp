@@ -10,7 +10,7 @@
 
 #include "common/failure.hpp"
 #include "common/text.hpp"
-#include "daemon/log.hpp"
+#include "common/write.hpp"
 
 namespace trueno::ublk {
 namespace {

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "common/write.hpp"
 #include "daemon/sweep.hpp"
 #include "daemon/sweeper.hpp"
 #include "fakes.hpp"
