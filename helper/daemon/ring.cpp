@@ -98,8 +98,8 @@ void Ring::attach(const RingOffer& offer) {
     output_ = map(terms.output_offset, terms.output_size, PROT_READ | PROT_WRITE);
     layout_ = {.batches = terms.batches,
                .batch_pages = terms.batch_pages,
-               .input = {input_.get(), input_.get_deleter().size},
-               .output = {output_.get(), output_.get_deleter().size}};
+               .input = input_.bytes(),
+               .output = output_.bytes()};
 }
 
 std::optional<trueno_ring_request> Ring::fetch() {
@@ -123,19 +123,13 @@ Answer Ring::complete(const trueno_ring_request& request, trueno_ring_status sta
     return Answer::accepted;
 }
 
-Ring::Mapping Ring::map(std::uint64_t offset, std::uint64_t size, int protection) const {
-    const auto length = static_cast<std::size_t>(size);
-    void* address =
-        ::mmap(nullptr, length, protection, MAP_SHARED, fd(), static_cast<off_t>(offset));
-    if (address == MAP_FAILED) {
+UniqueMapping Ring::map(std::uint64_t offset, std::uint64_t size, int protection) const {
+    UniqueMapping mapping(size, protection, MAP_SHARED, fd(), static_cast<off_t>(offset));
+    if (!mapping) {
         const int error = errno;
         throw transfer_error(error, "map the ring");
     }
-    return {static_cast<std::uint8_t*>(address), Unmap{length}};
-}
-
-void Ring::Unmap::operator()(std::uint8_t* address) const {
-    ::munmap(address, size);
+    return mapping;
 }
 
 } // namespace trueno

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include "batch/engine.hpp"
 #include "common/unique_fd.hpp"
+#include "common/unique_mapping.hpp"
 #include "daemon/ring_error.hpp"
 #include "trueno_zram_ring.h"
 
@@ -76,17 +76,11 @@ public:
     Answer complete(const trueno_ring_request& request, trueno_ring_status status) override;
 
 private:
-    struct Unmap {
-        std::size_t size;
-        void operator()(std::uint8_t* address) const;
-    };
-    using Mapping = std::unique_ptr<std::uint8_t, Unmap>;
-
-    [[nodiscard]] Mapping map(std::uint64_t offset, std::uint64_t size, int protection) const;
+    [[nodiscard]] UniqueMapping map(std::uint64_t offset, std::uint64_t size, int protection) const;
 
     UniqueFd fd_;
-    Mapping input_{nullptr, Unmap{0}};
-    Mapping output_{nullptr, Unmap{0}};
+    UniqueMapping input_;
+    UniqueMapping output_;
     RingLayout layout_;
 };
 

@@ -11,26 +11,20 @@
 namespace trueno::gpu_check {
 
 Mapping::Mapping(std::size_t size, int protection, int flags, int file)
-    : start_(nullptr, Unmap{size}) {
-    void* start = mmap(nullptr, size, protection, flags, file, 0);
-    if (start == MAP_FAILED)
+    : mapping_(size, protection, flags, file) {
+    if (!mapping_)
         throw std::system_error(errno, std::generic_category(),
                                 "cannot map " + std::to_string(size) + " bytes of RAM");
-    start_.reset(static_cast<std::uint8_t*>(start));
 }
 
 Mapping::Mapping(std::size_t size)
     : Mapping(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1) {
-    madvise(start_.get(), size, MADV_HUGEPAGE);
+    madvise(bytes().data(), size, MADV_HUGEPAGE);
 }
 
 Mapping::Mapping(std::size_t size, int file, Access access)
     : Mapping(size, access == Access::writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED,
               file) {}
-
-void Mapping::Unmap::operator()(std::uint8_t* start) const noexcept {
-    munmap(start, size);
-}
 
 Workspace::Workspace(std::size_t capacity)
     : pages_(capacity * page_size), data_(capacity * page_size), decoded_(capacity * page_size) {}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "batch/engine.hpp"
+#include "common/unique_mapping.hpp"
 #include "gpu-check/samples.hpp"
 
 namespace trueno::gpu_check {
@@ -17,21 +18,15 @@ public:
     /// Shared, from the start of `file`.
     Mapping(std::size_t size, int file, Access access);
 
-    [[nodiscard]] std::span<std::uint8_t> bytes() const {
-        return {start_.get(), start_.get_deleter().size};
-    }
+    [[nodiscard]] std::span<std::uint8_t> bytes() const { return mapping_.bytes(); }
     [[nodiscard]] std::span<std::uint8_t> pages(std::size_t count) const {
         return bytes().first(count * page_size);
     }
 
 private:
-    struct Unmap {
-        std::size_t size;
-        void operator()(std::uint8_t* start) const noexcept;
-    };
     Mapping(std::size_t size, int protection, int flags, int file);
 
-    std::unique_ptr<std::uint8_t, Unmap> start_;
+    UniqueMapping mapping_;
 };
 
 /// For batches of up to `capacity` pages: at least one.

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "memory.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -83,13 +81,12 @@ bool DeviceBuffer::dirty() const {
            std::any_of(head_.begin(), head_.end(), is_data);
 }
 
-PinnedRange::PinnedRange(std::size_t size) {
-    void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
+PinnedRange::PinnedRange(std::size_t size)
+    : mapping_(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS),
+      bytes_(mapping_.bytes()) {
+    if (!mapping_)
         throw Error(CUDA_ERROR_OUT_OF_MEMORY);
-    mapping_ = {static_cast<std::uint8_t*>(start), Unmap{size}};
-    bytes_ = {mapping_.get(), size};
-    std::memset(start, ptx::poison, size);
+    std::memset(bytes_.data(), ptx::poison, size);
 }
 
 PinnedRange::PinnedRange(std::span<std::uint8_t> bytes, bool writable)
@@ -97,10 +94,6 @@ PinnedRange::PinnedRange(std::span<std::uint8_t> bytes, bool writable)
     const auto start = reinterpret_cast<std::uint64_t>(bytes.data());
     require(start + size() > start && is_mapped(start, start + size(), writable),
             "the range is not mapped, or is read-only without CU_MEMHOSTREGISTER_READ_ONLY");
-}
-
-void PinnedRange::Unmap::operator()(std::uint8_t* bytes) const {
-    munmap(bytes, size);
 }
 
 bool PinnedRange::dirty() const {

@@ -4,10 +4,10 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <span>
 #include <vector>
 
+#include "common/unique_mapping.hpp"
 #include "ptx/launch.hpp"
 
 namespace trueno::emu {
@@ -53,12 +53,7 @@ public:
     bool portable = true;          ///< other contexts may use it
 
 private:
-    struct Unmap {
-        std::size_t size;
-        void operator()(std::uint8_t* bytes) const;
-    };
-
-    std::unique_ptr<std::uint8_t, Unmap> mapping_;
+    UniqueMapping mapping_;
     std::span<std::uint8_t> bytes_;
     bool writable_ = true;
 };
