@@ -46,8 +46,7 @@ void add_speed(Json& gpu, const GpuSpeed& speed) {
     }
     for (const auto& [key, rival] : {std::pair("one_thread", &SizeStep::one_thread_ns),
                                      std::pair("all_threads", &SizeStep::all_threads_ns)}) {
-        const auto pages = break_even(speed.sizes, rival);
-        gpu["break_even_pages"][key] = pages ? Json(*pages) : Json();
+        gpu["break_even_pages"][key] = or_null(break_even(speed.sizes, rival));
     }
 }
 

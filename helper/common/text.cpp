@@ -44,6 +44,11 @@ std::string displayable(std::string_view bytes) {
     return text;
 }
 
+std::size_t displayable_length(std::string_view bytes) {
+    const Character first = first_character(bytes);
+    return first.safe ? first.bytes : 0;
+}
+
 std::string_view trimmed(std::string_view text) {
     constexpr std::string_view blanks = " \t\n\v\f\r";
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));

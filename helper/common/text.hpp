@@ -10,6 +10,9 @@ namespace trueno {
 /// `bytes` as UTF-8 that is safe on a terminal: U+FFFD for what is invalid or a control character.
 std::string displayable(std::string_view bytes);
 
+/// The length of the first character of `bytes`, which is not empty; 0 if that would be replaced.
+std::size_t displayable_length(std::string_view bytes);
+
 std::string_view trimmed(std::string_view text);
 
 /// The pieces between any of `separators`, without the empty ones.

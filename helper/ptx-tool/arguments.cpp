@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "common/number.hpp"
+#include "common/text.hpp"
 #include "ptx-tool/errors.hpp"
 
 namespace trueno::ptx::tool {
@@ -27,11 +28,6 @@ bool is_hexadecimal(std::string_view text) {
 
 std::optional<std::uint64_t> magnitude(std::string_view text) {
     return is_hexadecimal(text) ? to_number(text.substr(2), 16) : to_number(text);
-}
-
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
 }
 
 template <typename Real, typename Bits>

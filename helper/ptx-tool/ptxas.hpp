@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// What NVIDIA's assembler says of a file, and the occupancy that follows.
+// What NVIDIA's assembler says of a file.
 #pragma once
 
 #include "ptx-tool/listing.hpp"
@@ -12,9 +12,5 @@ namespace trueno::ptx::tool {
 /// std::runtime_error if the options cannot do without.
 void consult_ptxas(const Listing& listing, std::span<const Routine> routines,
                    const Options& options, Report& report);
-
-/// `arch` is 90 for sm_90, and `shared` is in bytes. Nothing for an unknown GPU.
-std::optional<Occupancy> occupancy(unsigned arch, unsigned threads, unsigned registers,
-                                   unsigned shared);
 
 } // namespace trueno::ptx::tool

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The wording that the formats share, and the text format.
+// The wording that the formats share.
 #include "ptx-tool/report.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include <fmt/core.h>
+
+#include "common/text.hpp"
 
 namespace trueno::ptx::tool {
 namespace {
@@ -86,47 +87,6 @@ Table resource_table(const std::vector<Resources>& kernels) {
     return table;
 }
 
-/// The length of the printable character at the start of `text`, or 0.
-std::size_t character_length(std::string_view text) {
-    const auto first = static_cast<std::uint8_t>(text[0]);
-    const auto length = static_cast<std::size_t>(std::countl_one(first));
-    if (length == 0)
-        return first >= ' ' && first <= '~' ? 1 : 0;
-    if (length == 1 || length > 4 || length > text.size())
-        return 0;
-    std::uint32_t code = first & 0x7fU >> length;
-    for (const char next : text.substr(1, length - 1)) {
-        if ((next & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (next & 0x3f);
-    }
-    constexpr std::uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
-    return code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? length : 0;
-}
-
-std::string table_text(const Table& table) {
-    std::vector<Cells> rows = table.rows;
-    rows.insert(rows.begin(), table.headings);
-    std::vector<std::size_t> widths(table.headings.size() - 1);
-    for (const Cells& row : rows)
-        for (std::size_t i = 0; i < widths.size(); ++i)
-            widths[i] = std::max(widths[i], row[i].size());
-    std::string text = fmt::format("\n{}:\n", legible(table.title));
-    for (const Cells& row : rows) {
-        for (std::size_t i = 0; i < widths.size(); ++i)
-            text += fmt::format("  {:>{}}", row[i], widths[i]);
-        text += fmt::format("  {}\n", legible(row.back()));
-    }
-    return text;
-}
-
-std::string place_text(const Place& place) {
-    std::string text = fmt::format("  {:>5} | {}\n", place.line, legible(place.text));
-    if (!place.source.empty())
-        text += fmt::format("        from {}\n", legible(describe(place.source)));
-    return text;
-}
-
 } // namespace
 
 Cost& Cost::operator+=(const Cost& other) {
@@ -196,34 +156,13 @@ std::vector<Table> tables(const Report& report, std::optional<std::size_t> deare
 std::string legible(std::string_view text) {
     std::string result;
     while (!text.empty()) {
-        const std::size_t length = character_length(text);
+        const std::size_t length = displayable_length(text);
         if (length == 0)
             result += fmt::format("\\x{:02x}", static_cast<std::uint8_t>(text[0]));
         result += text.substr(0, length);
         text.remove_prefix(std::max<std::size_t>(length, 1));
     }
     return result;
-}
-
-std::string to_text(const Report& report, std::size_t dearest) {
-    const std::string file = legible(report.file);
-    std::string text;
-    for (const Finding& finding : report.findings) {
-        text += fmt::format(
-            "{}:{}: {}: {}{}{} [{}]\n", file, finding.place.line, name(finding.severity),
-            finding.function.empty() ? "" : finding.function + ": ", legible(finding.message),
-            finding.count == 1 ? "" : fmt::format(" ({} times)", finding.count), finding.check);
-        text +=
-            place_text(finding.place) + (finding.other ? place_text(*finding.other) : "") + '\n';
-    }
-    for (const std::string& sentence : summary(report))
-        text += sentence + '\n';
-    for (const Table& table : tables(report, dearest))
-        text += table_text(table);
-    text += '\n';
-    for (const std::string& note : report.notes)
-        text += fmt::format("note: {}\n", legible(note));
-    return text + fmt::format("{}: {}\n", file, report.verdict());
 }
 
 } // namespace trueno::ptx::tool

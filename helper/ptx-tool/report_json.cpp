@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <nlohmann/json.hpp>
 
+#include "common/json.hpp"
 #include "ptx-tool/report.hpp"
 
 namespace trueno::ptx::tool {
-
-using Json = nlohmann::ordered_json;
 
 // The library finds these by argument-dependent lookup, so they cannot be in an unnamed namespace.
 
@@ -24,7 +22,7 @@ static void to_json(Json& out, const Finding& finding) {
            {"message", finding.message},
            {"count", finding.count}};
     out.update(Json(finding.place));
-    out["other"] = finding.other ? Json(*finding.other) : Json();
+    out["other"] = or_null(finding.other);
 }
 
 static void to_json(Json& out, const Cost& cost) {
@@ -80,8 +78,8 @@ std::string to_json(const Report& report) {
                       {"findings", report.findings},
                       {"notes", report.notes},
                       {"resources", report.resources},
-                      {"profile", report.profile ? Json(*report.profile) : Json()}};
-    return out.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+                      {"profile", or_null(report.profile)}};
+    return json_text(out);
 }
 
 } // namespace trueno::ptx::tool

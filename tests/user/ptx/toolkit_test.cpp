@@ -10,7 +10,7 @@
 #include "kernels/compare.hpp"
 #include "kernels/kernels.hpp"
 #include "ptx-tool/files.hpp"
-#include "ptx-tool/ptxas.hpp"
+#include "ptx-tool/occupancy.hpp"
 #include "support/corpus.hpp"
 #include "support/patterns.hpp"
 #include "tool.hpp"
