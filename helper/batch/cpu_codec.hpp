@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Picks the variant of a codec to run on this CPU.
+// The module's codecs, and the variant of each to run on this CPU.
 #pragma once
+
+#include <array>
 
 #include "codec.h"
 #include "cpu_user.h"
 
 namespace trueno {
+
+/// By trueno_codec, which is also the order of zram::Codec.
+inline constexpr std::array cpu_codecs{&tz_lz4, &tz_stencil, &tz_adaptive};
 
 inline tz_simd best_simd(const tz_codec& codec) {
     tz_simd best = TZ_SIMD_SCALAR;

@@ -14,9 +14,6 @@ using Clock = std::chrono::steady_clock;
 
 static_assert(page_size == TZ_PAGE_SIZE);
 
-/// By trueno_codec.
-constexpr std::array ring_codecs{&tz_lz4, &tz_stencil, &tz_adaptive};
-
 class CpuEngine final : public Engine {
 public:
     explicit CpuEngine(unsigned threads) : threads_(threads) {}
@@ -24,13 +21,13 @@ public:
     [[nodiscard]] std::string name() const override {
         return std::string("cpu (") + tz_simd_names[best_simd(tz_lz4)] + ")";
     }
-    [[nodiscard]] std::uint64_t codecs() const override { return (1U << ring_codecs.size()) - 1; }
+    [[nodiscard]] std::uint64_t codecs() const override { return (1U << cpu_codecs.size()) - 1; }
     [[nodiscard]] unsigned concurrency() const override { return threads_; }
 
     Timings compress(const Job& job) override {
         const auto start = Clock::now();
         const std::size_t count = check_job(job, codecs());
-        const tz_variant& codec = best_variant(*ring_codecs[job.codec]);
+        const tz_variant& codec = best_variant(*cpu_codecs[job.codec]);
         alignas(TZ_SCRATCH_ALIGN) std::array<std::uint8_t, TZ_SCRATCH_SIZE> scratch;
 
         // No result is longer than its page, so a page of room is always left after `used`.
@@ -49,7 +46,7 @@ public:
     Timings decompress(const DecodeJob& job) override {
         const auto start = Clock::now();
         const std::size_t count = check_job(job, codecs());
-        const tz_variant& codec = best_variant(*ring_codecs[job.codec]);
+        const tz_variant& codec = best_variant(*cpu_codecs[job.codec]);
 
         for (std::size_t i = 0; i < count; ++i) {
             const auto block = block_at(job.data, job.extents[i]);

@@ -179,11 +179,9 @@ zram::Options for_measuring(zram::Options options) {
 }
 
 std::optional<zram::Codec> library_codec(const std::string& name, const std::string& simd) {
-    for (const auto& [codec, ours] :
-         {std::pair(zram::Codec::lz4, &tz_lz4), std::pair(zram::Codec::stencil, &tz_stencil),
-          std::pair(zram::Codec::adaptive, &tz_adaptive)})
-        if (name == ours->name && simd == tz_simd_names[best_simd(*ours)])
-            return codec;
+    for (std::size_t id = 0; id < cpu_codecs.size(); ++id)
+        if (name == cpu_codecs[id]->name && simd == tz_simd_names[best_simd(*cpu_codecs[id])])
+            return static_cast<zram::Codec>(id);
     return std::nullopt;
 }
 

@@ -6,8 +6,8 @@ endif()
 find_package(CLI11 REQUIRED)
 
 add_library(trueno_gpu_check STATIC
-  checks.cpp edge_cases.cpp library_check.cpp rates.cpp real_pages.cpp throughput.cpp
-  workspace.cpp)
+  checks.cpp edge_cases.cpp library_check.cpp rates.cpp real_pages.cpp ring_check.cpp
+  throughput.cpp workspace.cpp)
 target_link_libraries(trueno_gpu_check PUBLIC trueno_library fmt::fmt-header-only)
 
 # It is carried to machines that have only a C library and NVIDIA's driver. Our copy of the C++

@@ -3,26 +3,11 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <cstdio>
-#include <system_error>
-#include <thread>
-
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "batch/cpu_codec.hpp"
 
 namespace trueno::gpu_check {
 namespace {
-
-const tz_variant& on_cpu(const kernels::Codec& codec) {
-    for (const tz_codec* const* known = tz_codecs; *known != nullptr; ++known) {
-        if (std::string_view((*known)->name) == codec.name)
-            return best_variant(**known);
-    }
-    throw std::logic_error(std::string("the CPU has no codec ") + codec.name);
-}
 
 /// With room to spare, so the block may be longer than its page. Only adaptive gives none.
 Bytes compress_on_cpu(const tz_variant& codec, View page) {
@@ -50,10 +35,6 @@ struct Heap {
     Bytes data;
     std::vector<Extent> extents;
 };
-
-bool same_page(View left, View right, std::size_t index) {
-    return std::ranges::equal(page_of(left, index), page_of(right, index));
-}
 
 } // namespace
 
@@ -112,7 +93,7 @@ void CodecCheck::check_compress() {
 
 void CodecCheck::check_decompress(std::mt19937& random) {
     const trueno_codec codec = id_of(codec_);
-    const tz_variant& peer = on_cpu(codec_);
+    const tz_variant& peer = best_variant(*cpu_codecs.at(codec));
     const View pages = direct_.pages();
     const std::size_t count = pages.size() / page_size;
 
@@ -149,45 +130,6 @@ void CodecCheck::require(bool holds, const char* complaint, std::size_t page) co
     if (!holds)
         throw Disagreement(std::string(complaint) + ", at page " +
                            std::to_string(tally_.pages + page) + " for " + codec_.name);
-}
-
-std::string check_ring(Engine& verified, View pages) {
-    const int descriptor = memfd_create("ring", MFD_CLOEXEC);
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "r+"),
-                                                               std::fclose);
-    if (!file || ftruncate(descriptor, static_cast<off_t>(pages.size())) != 0)
-        throw std::system_error(errno, std::generic_category(), "cannot make shared memory");
-    const Mapping modules_view(pages.size(), descriptor, Access::writable);
-    const Mapping input(pages.size(), descriptor, Access::read_only);
-    std::ranges::copy(pages, modules_view.bytes().begin());
-
-    Workspace workspace(pages.size() / page_size);
-    workspace.fill(pages, pages.size() / page_size);
-    const Registration registration = verified.register_memory(input.bytes(), Access::read_only);
-    Job job = workspace.job(TRUENO_CODEC_LZ4);
-    job.pages = input.bytes();
-    {
-        std::atomic<unsigned> passes = 0;
-        const std::jthread module([&](const std::stop_token& stop) {
-            for (; !stop.stop_requested(); ++passes) {
-                std::ranges::fill(modules_view.bytes(), 0);
-                std::ranges::copy(pages, modules_view.bytes().begin());
-            }
-        });
-        do
-            verified.compress(job);
-        while (passes < 4);
-    }
-
-    // The pages are whole again, and what the GPU reads must be those, not an earlier state.
-    verified.compress(job);
-    make_cpu_engine({})->decompress(workspace.decode_job(job.codec));
-    for (std::size_t i = 0; i < job.extents.size(); ++i) {
-        if (!workspace.block(i).empty() && !same_page(workspace.decoded(), pages, i))
-            throw Disagreement("the GPU reads stale data from shared memory, at page " +
-                               std::to_string(i));
-    }
-    return registration.refusal();
 }
 
 } // namespace trueno::gpu_check

@@ -2,6 +2,8 @@
 // The buffers of a batch, as a caller who cares for speed would make them.
 #pragma once
 
+#include <algorithm>
+
 #include "batch/engine.hpp"
 #include "common/unique_mapping.hpp"
 #include "gpu-check/samples.hpp"
@@ -62,6 +64,10 @@ private:
 
 inline View page_of(View pages, std::size_t index) {
     return pages.subspan(index * page_size, page_size);
+}
+
+inline bool same_page(View left, View right, std::size_t index) {
+    return std::ranges::equal(page_of(left, index), page_of(right, index));
 }
 
 } // namespace trueno::gpu_check
