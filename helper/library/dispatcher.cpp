@@ -36,10 +36,6 @@ std::optional<std::string> failure_in(const std::exception_ptr& error) {
 
 } // namespace
 
-std::chrono::nanoseconds steady_time() {
-    return std::chrono::steady_clock::now().time_since_epoch();
-}
-
 /// One plan, carried out.
 struct Dispatcher::Round {
     struct OnGpu {

@@ -5,29 +5,11 @@
 
 #include <deque>
 
+#include "library/machine.hpp"
 #include "library/planner.hpp"
 #include "library/share.hpp"
 
 namespace trueno::library {
-
-std::chrono::nanoseconds steady_time();
-
-/// What a Dispatcher works with.
-struct Machine {
-    struct Gpu {
-        int ordinal = 0;
-        std::shared_ptr<Engine> engine;
-    };
-
-    std::shared_ptr<Engine> cpu; ///< its concurrency() is the number of threads
-    std::vector<Gpu> gpus;       ///< at most zram::max_gpus
-    std::vector<std::string> warnings;
-    bool fall_back = true;
-    Clock clock = steady_time;
-};
-
-/// Starts the engines that `options` asks for. Throws as zram::Compressor's constructor does.
-Machine start_machine(const zram::Options& options);
 
 /// Thread-safe.
 class Dispatcher {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// From the caller's options to running engines.
-#include <algorithm>
+#include "library/machine.hpp"
 
-#include "library/dispatcher.hpp"
+#include <algorithm>
 
 namespace trueno::library {
 namespace {
@@ -72,6 +71,10 @@ void start_gpus(const zram::Options& options, std::vector<int> ordinals, Machine
 }
 
 } // namespace
+
+std::chrono::nanoseconds steady_time() {
+    return std::chrono::steady_clock::now().time_since_epoch();
+}
 
 Machine start_machine(const zram::Options& options) {
     if (options.threads > zram::max_threads)

@@ -6,12 +6,10 @@
 #include <exception>
 
 #include "library/crew.hpp"
+#include "library/machine.hpp"
 #include "library/work.hpp"
 
 namespace trueno::library {
-
-/// The time since any fixed moment. Only readings of the same thread are compared.
-using Clock = std::chrono::nanoseconds (*)();
 
 struct Run {
     std::size_t first = 0;

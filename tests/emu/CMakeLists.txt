@@ -6,7 +6,7 @@ endif()
 
 add_library(trueno_emu_cuda MODULE
   api_device.cpp api_memory.cpp api_module.cpp api_stream.cpp legacy.cpp
-  driver.cpp error.cpp knobs.cpp memory.cpp)
+  context.cpp driver.cpp error.cpp knobs.cpp memory.cpp)
 # It defines names that cuda.h would rename.
 set_source_files_properties(legacy.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(trueno_emu_cuda SYSTEM PRIVATE ${TRUENO_CUDA_ROOT}/include)
