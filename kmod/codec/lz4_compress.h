@@ -21,7 +21,7 @@
 #define LZ4_TABLE_BYTES		(sizeof(u16) << LZ4_HASH_BITS)
 /* 2^64 over the golden ratio, shifted so that all but the key drops out. */
 #define LZ4_FACTOR(key_bits)	(0x9e3779b97f4a7c15ULL << (64 - (key_bits)))
-/* Little of it soon gives up on noise. */
+/* See struct lz4_search. So short a patience soon gives up on noise. */
 #define LZ4_PATIENCE		64
 /* Up to here, a pair's matches can be measured with no thought for the page's end. */
 #define LZ4_LAST_EASY_PAIR	(LZ4_LAST_MATCH_END - 32 - 1)

@@ -126,7 +126,7 @@ static __always_inline bool lz4_take_short_run(struct lz4_decoder *dec)
 		if (unlikely(offset > dec->pos))
 			return false;
 
-		/* Not for an offset of zero. */
+		/* An offset of zero never passes this test. */
 		if (likely(len <= tz_min(offset, 32))) {
 			tz_copy32(dec->page + dec->pos, dec->page + dec->pos - offset);
 			dec->pos += len;

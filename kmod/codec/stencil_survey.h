@@ -65,7 +65,7 @@ static __always_inline u32 stencil_hash32(u32 value, size_t bits)
 	return value * 0x9e3779b1U >> (32 - bits);
 }
 
-/* Text and its encodings, such as base64, are not. */
+/* Whether about half the bytes have their top bit set. In text and in base64, few do. */
 static __always_inline bool stencil_top_bits_even(const u8 *page)
 {
 	const u64 ones = 0x0101010101010101;
