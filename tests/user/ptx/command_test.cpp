@@ -109,6 +109,17 @@ TEST_F(Command, EndsWithAStatusForEachOutcome) {
         5);
 }
 
+TEST_F(Command, SeesPtxasFailThoughItsParentIgnoredChildren) {
+    const std::string ptxas =
+        folder.write("ptxas", "#!/bin/sh\necho 'ptxas k, line 4; error   : refused'; exit 255\n");
+    std::filesystem::permissions(ptxas, std::filesystem::perms::owner_all);
+    const std::string program = TRUENO_OUTPUT "/bin/trueno-ptx";
+    const Outcome outcome = run_emulated({"env", "--ignore-signal=CHLD", program, "check",
+                                          folder.write("k.ptx", scale), "--ptxas", ptxas});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.output, HasSubstr("fault: refused [ptxas]"));
+}
+
 TEST_F(Command, RefusesWhatIsWrongAndSaysWhy) {
     std::filesystem::resize_file(folder.write("huge", ""), tool::max_buffer_bytes + 1);
     const std::string run = "run FILE zeros:128 zeros:128 1 1 ";
