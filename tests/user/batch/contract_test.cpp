@@ -7,6 +7,7 @@
 
 #include <gmock/gmock.h>
 #include <lz4.h>
+#include <sched.h>
 
 #include "batch/engine.hpp"
 #include "gpu/emulated.hpp"
@@ -343,8 +344,18 @@ TEST_P(Contract, SurvivesAJobThatIsWipedMeanwhile) {
     EXPECT_GT(batch.verify(), 0);
 }
 
-TEST(CpuEngine, HasAThreadForEachCpuByDefault) {
-    EXPECT_EQ(make_cpu_engine({})->concurrency(), std::thread::hardware_concurrency());
+TEST(CpuEngine, HasAThreadForEachUsableCpuByDefault) {
+    // On a thread of its own, whose affinity ends with it.
+    std::jthread([] {
+        cpu_set_t allowed;
+        ASSERT_EQ(sched_getaffinity(0, sizeof(allowed), &allowed), 0);
+        EXPECT_EQ(make_cpu_engine({})->concurrency(), CPU_COUNT(&allowed));
+
+        CPU_ZERO(&allowed);
+        CPU_SET(sched_getcpu(), &allowed);
+        ASSERT_EQ(sched_setaffinity(0, sizeof(allowed), &allowed), 0);
+        EXPECT_EQ(make_cpu_engine({})->concurrency(), 1);
+    }).join();
 }
 
 } // namespace
