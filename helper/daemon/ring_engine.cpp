@@ -8,7 +8,8 @@
 namespace trueno {
 namespace {
 
-/// What the module grants by default. The engine starts before it can be asked.
+/// What the module grants by default, unless a device asks for larger batches. It is only a hint to
+/// the engine, which starts before the module can be asked.
 constexpr std::uint32_t usual_batch_pages = 1024;
 
 std::uint64_t bits_of(const std::vector<zram::Codec>& codecs) {
