@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "library/signal_block.hpp"
+#include "common/signal_block.hpp"
 
 namespace trueno::ublk {
 
@@ -14,7 +14,7 @@ Drain::Drain(Stage& stage, Table& table, Counters& counters, const DrainSettings
     : stage_(stage), table_(table), counters_(counters), wants_gpu_(settings.wants_gpu),
       compress_(std::move(compress)), packer_(settings.codec, settings.level),
       data_(settings.batch_pages * page_size), blocks_(settings.batch_pages * sizeof(zram::Block)) {
-    const library::SignalBlock block;
+    const SignalBlock block;
     thread_ = std::thread([this] { run(); });
 }
 

@@ -9,13 +9,13 @@
 
 #include <array>
 #include <charconv>
-#include <fstream>
 
 #include <fmt/core.h>
 
 #include "common/failure.hpp"
 #include "common/size.hpp"
 #include "common/text.hpp"
+#include "common/write.hpp"
 #include "daemon/process.hpp"
 
 namespace trueno::ublk {
@@ -98,11 +98,11 @@ void lock_server_memory() {
 
 void tune_disk(unsigned number) {
     const std::string folder = fmt::format("/sys/block/ublkb{}/queue/", number);
-    std::ofstream(folder + "scheduler") << "none";
-    std::ofstream(folder + "wbt_lat_usec") << "0";
+    write_setting(folder + "scheduler", "none");
+    write_setting(folder + "wbt_lat_usec", "0");
     // A request of a live server never times out. But if the server is killed with a whole queue in
     // hand, this is when some kernels notice.
-    std::ofstream(folder + "io_timeout") << "2000";
+    write_setting(folder + "io_timeout", "2000");
 }
 
 } // namespace trueno::ublk

@@ -24,10 +24,13 @@ Queue::Queue(const Control& control, int channel, std::uint16_t id, Store& store
     : channel_(channel), id_(id),
       fetch_opcode_(control.opcode_for(_IOWR('u', UBLK_IO_FETCH_REQ, ublksrv_io_cmd))),
       commit_opcode_(control.opcode_for(_IOWR('u', UBLK_IO_COMMIT_AND_FETCH_REQ, ublksrv_io_cmd))),
-      counters_(store.counters()), handler_(store),
-      requests_(map_memory(descriptor_bytes(depth), PROT_READ, MAP_SHARED | MAP_POPULATE, channel,
-                           UBLKSRV_CMD_BUF_OFFSET + id * descriptor_bytes(UBLK_MAX_QUEUE_DEPTH),
-                           "cannot map a ublk queue")) {}
+      counters_(store.counters()), handler_(store) {
+    const auto offset =
+        static_cast<off_t>(UBLKSRV_CMD_BUF_OFFSET + id * descriptor_bytes(UBLK_MAX_QUEUE_DEPTH));
+    requests_ = {descriptor_bytes(depth), PROT_READ, MAP_SHARED | MAP_POPULATE, channel, offset};
+    if (!requests_)
+        throw errno_failure(errno, "cannot map a ublk queue");
+}
 
 void Queue::send(unsigned tag, std::uint32_t opcode) {
     ublksrv_io_cmd command{};
@@ -53,7 +56,8 @@ void Queue::fetch() {
 }
 
 int Queue::serve() {
-    const std::span requests(static_cast<const ublksrv_io_desc*>(requests_.get()), depth);
+    const std::span requests(reinterpret_cast<const ublksrv_io_desc*>(requests_.bytes().data()),
+                             depth);
     for (unsigned live = depth; live != 0;) {
         // What is not submitted stays in the ring, for the next time.
         if (const int result = io_uring_submit_and_wait(ring_.get(), 1);

@@ -37,7 +37,7 @@ private:
     Counters& counters_;
     RequestHandler handler_;
     Region buffers_{depth * max_request_bytes};
-    Mapping requests_; ///< the kernel's ublksrv_io_desc for each tag
+    UniqueMapping requests_; ///< the kernel's ublksrv_io_desc for each tag
     std::array<int, depth> results_{};
     Uring ring_{depth, IORING_SETUP_COOP_TASKRUN};
 };

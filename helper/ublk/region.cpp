@@ -10,23 +10,12 @@
 
 namespace trueno::ublk {
 
-void Unmap::operator()(void* address) const {
-    ::munmap(address, bytes);
-}
-
-Mapping map_memory(std::size_t bytes, int protection, int flags, int fd, std::size_t offset,
-                   const char* what) {
-    void* address = ::mmap(nullptr, bytes, protection, flags, fd, static_cast<off_t>(offset));
-    if (address == MAP_FAILED)
-        throw_errno(what);
-    return {address, Unmap{bytes}};
-}
-
 Region::Region(std::size_t bytes)
-    : mapping_(map_memory(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0,
-                          "cannot reserve memory")) {
-    if (::madvise(mapping_.get(), bytes, MADV_DONTDUMP) < 0 ||
-        ::madvise(mapping_.get(), bytes, MADV_DONTFORK) < 0)
+    : mapping_(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS) {
+    if (!mapping_)
+        throw_errno("cannot reserve memory");
+    if (::madvise(as().data(), bytes, MADV_DONTDUMP) < 0 ||
+        ::madvise(as().data(), bytes, MADV_DONTFORK) < 0)
         throw_errno("cannot keep memory private");
     // MAP_POPULATE does nothing under MCL_ONFAULT, and hides its failures.
     constexpr std::size_t smallest_page = 4096;
@@ -35,7 +24,7 @@ Region::Region(std::size_t bytes)
 }
 
 Region::~Region() {
-    ::explicit_bzero(mapping_.get(), as().size());
+    ::explicit_bzero(as().data(), as().size());
 }
 
 [[gnu::noinline]] void prefault_stack() {

@@ -5,20 +5,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 
+#include "common/unique_mapping.hpp"
+
 namespace trueno::ublk {
-
-struct Unmap {
-    std::size_t bytes = 0;
-    void operator()(void* address) const;
-};
-using Mapping = std::unique_ptr<void, Unmap>;
-
-/// As mmap(). Throws std::system_error with `what`.
-Mapping map_memory(std::size_t bytes, int protection, int flags, int fd, std::size_t offset,
-                   const char* what);
 
 /// Zeroed, page-aligned, left out of dumps and children, and wiped at its end.
 class Region {
@@ -29,11 +20,12 @@ public:
 
     template <typename Item = std::uint8_t>
     [[nodiscard]] std::span<Item> as() const {
-        return {static_cast<Item*>(mapping_.get()), mapping_.get_deleter().bytes / sizeof(Item)};
+        return {reinterpret_cast<Item*>(mapping_.bytes().data()),
+                mapping_.bytes().size() / sizeof(Item)};
     }
 
 private:
-    Mapping mapping_;
+    UniqueMapping mapping_;
 };
 
 /// Touches more of the calling thread's stack than the I/O path uses.

@@ -10,7 +10,7 @@
 
 #include "batch/cpu_count.hpp"
 #include "common/failure.hpp"
-#include "library/signal_block.hpp"
+#include "common/signal_block.hpp"
 #include "ublk/console.hpp"
 #include "ublk/device.hpp"
 #include "ublk/host.hpp"
@@ -25,7 +25,7 @@ zram::Compressor start_compressor(const ServerOptions& options) {
     // More threads than this would outrun the one that stores their results.
     constexpr unsigned max_batch_threads = 8;
     // The threads of NVIDIA's driver must not take a signal that would end the process.
-    const library::SignalBlock block;
+    const SignalBlock block;
     try {
         return zram::Compressor({.threads = options.store.backend == Backend::async
                                                 ? std::min(usable_cpus(), max_batch_threads)
