@@ -169,13 +169,17 @@ void set_algorithm(Draft& draft, const std::string& text) {
     const int error = draft.set("comp_algorithm", text);
     if (error == 0)
         return;
-    const auto offered = read_draft(draft).algorithms;
+    const Snapshot device = read_draft(draft);
+    const auto& offered = device.algorithms;
     const std::string name = text.substr(0, text.find(':'));
     if (error == EINVAL && std::ranges::count(offered, name) == 0)
         throw Failure(
             std::ranges::count(spec::algorithm_names(), name) ? Exit::unsupported : Exit::usage,
             "this kernel has no algorithm '" + name + "'", "use one of " + joined(offered, ", "));
-    throw errno_failure(error, "the driver refuses the algorithm '" + text + "'", "dmesg says why");
+    throw errno_failure(error, "the driver refuses the algorithm '" + text + "'",
+                        device.driver == Driver::stock
+                            ? "see whether 'modprobe crypto-" + name + "' finds its module"
+                            : "dmesg says why");
 }
 
 void set_params(Draft& draft, const std::string& text) {

@@ -118,7 +118,7 @@ std::string device_text(const Snapshot& device) {
 } // namespace
 
 std::string status_text(const Overview& overview) {
-    std::string text = entry("driver", !overview.driver                   ? "none is loaded"
+    std::string text = entry("driver", !overview.driver ? "no zram module is loaded"
                                        : overview.driver == Driver::stock ? "stock zram"
                                                                           : "trueno_zram");
     if (const auto& helper = overview.helper) {

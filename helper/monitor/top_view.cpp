@@ -118,7 +118,7 @@ std::string settings_line(const devices::Snapshot& device) {
                                    device.simd};
     if (device.memory.limit_bytes != 0)
         parts.push_back("limit " + format_size(device.memory.limit_bytes));
-    if (device.backend == "gpu" || device.backend == "async")
+    if (device.backend == "gpu")
         parts.push_back(fmt::format("helper {} and fallback {} pages",
                                     device.number("helper_pages").value_or(0),
                                     device.number("fallback_pages").value_or(0)));

@@ -39,7 +39,7 @@ TEST_F(Tree, AMachineWithoutZramIsNoError) {
     std::filesystem::remove_all(path("/sys"));
     EXPECT_EQ(output({"list"}), "");
     EXPECT_EQ(output({"list", "--json"}), "[]\n");
-    EXPECT_THAT(output({"status"}), HasSubstr("none is loaded"));
+    EXPECT_THAT(output({"status"}), HasSubstr("no zram module is loaded"));
     EXPECT_EQ(Json::parse(output({"status", "--json"})),
               Json::parse(R"({"driver":null,"helper":null,"gpus":[],"devices":[]})"));
     EXPECT_THAT(output({"status", "--prometheus"}), HasSubstr("driver_info{driver=\"none\"} 1\n"));
