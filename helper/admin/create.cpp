@@ -11,9 +11,9 @@
 #include "admin/swap.hpp"
 #include "admin/tool.hpp"
 #include "common/failure.hpp"
+#include "common/signal_block.hpp"
 #include "common/size.hpp"
 #include "common/text.hpp"
-#include "library/signal_block.hpp"
 #include "spec/algorithm.hpp"
 
 namespace trueno::admin {
@@ -235,7 +235,7 @@ Snapshot create(const Root& root, const CreateOptions& options, std::ostream& er
     const Control control;
     refuse_if_taken();
     // A Ctrl-C takes effect once the device is whole, or undone.
-    const library::SignalBlock uninterrupted;
+    const SignalBlock uninterrupted;
     Draft draft(control, name.empty() ? first_free() : name, err);
     configure(draft, options);
     draft.keep();

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "common/failure.hpp"
+#include "common/number.hpp"
 #include "common/size.hpp"
-#include "library/read_whole.hpp"
 
 namespace trueno::cli {
 namespace {
@@ -60,7 +60,7 @@ CLI::Option* add_switch(CLI::App& app, const std::string& name, bool& target,
 std::int64_t number_within(const std::string& name, const std::string& text, std::int64_t min,
                            std::int64_t max) {
     std::int64_t value = 0;
-    if (!library::read_whole(text, value) || value < min || value > max)
+    if (!read_whole(text, value) || value < min || value > max)
         throw Failure(Exit::usage, fmt::format("{} needs a whole number from {} to {}, not '{}'",
                                                last_name(name), min, max, text));
     return value;

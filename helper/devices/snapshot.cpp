@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "common/failure.hpp"
+#include "common/number.hpp"
 #include "common/openers.hpp"
 #include "common/text.hpp"
-#include "library/read_whole.hpp"
 #include "ublk/status.hpp"
 
 namespace trueno::devices {
@@ -198,7 +198,7 @@ std::optional<unsigned> number_in(std::string_view name, std::string_view prefix
         return std::nullopt;
     name.remove_prefix(prefix.size());
     unsigned number = 0;
-    if (!library::read_whole(name, number) || name != std::to_string(number))
+    if (!read_whole(name, number) || name != std::to_string(number))
         return std::nullopt;
     return number;
 }

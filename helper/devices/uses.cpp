@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "common/number.hpp"
 #include "common/openers.hpp"
 #include "common/text.hpp"
-#include "library/read_whole.hpp"
 
 namespace trueno::devices {
 namespace {
@@ -33,7 +33,7 @@ std::vector<Swap> read_swaps(const Root& root) {
     for (const std::string& line : split(root.read("/proc/swaps").value_or(""), "\n")) {
         const auto words = split(line);
         int priority = 0;
-        if (words.size() == 5 && library::read_whole(words[4], priority))
+        if (words.size() == 5 && read_whole(words[4], priority))
             swaps.push_back({unescaped(words[0]), to_number(words[2]).value_or(0) * 1024,
                              to_number(words[3]).value_or(0) * 1024, priority});
     }
