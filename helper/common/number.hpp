@@ -12,9 +12,8 @@ namespace trueno {
 /// Returns whether all of `text` is one number that fits in `number`.
 template <typename Number, typename... Base>
 bool read_whole(std::string_view text, Number& number, Base... base) {
-    const char* end = text.data() + text.size();
-    const auto [rest, error] = std::from_chars(text.data(), end, number, base...);
-    return error == std::errc{} && rest == end;
+    const auto [rest, error] = std::from_chars(text.begin(), text.end(), number, base...);
+    return error == std::errc{} && rest == text.end();
 }
 
 /// That number, or nothing.
