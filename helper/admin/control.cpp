@@ -9,6 +9,7 @@
 #include "common/failure.hpp"
 #include "common/openers.hpp"
 #include "common/text.hpp"
+#include "common/write.hpp"
 
 namespace trueno::admin {
 namespace {
@@ -16,13 +17,8 @@ namespace {
 constexpr const char* hot_add = "/sys/class/zram-control/hot_add";
 constexpr const char* hot_remove = "/sys/class/zram-control/hot_remove";
 
-int write_file(const std::string& path, const std::string& value) {
-    const UniqueFd file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    return file.get() < 0 || ::write(file.get(), value.data(), value.size()) < 0 ? errno : 0;
-}
-
 int write_when_closed(const std::string& name, const std::string& path, const std::string& value) {
-    return try_until_closed(name, [&] { return write_file(path, value); });
+    return try_until_closed(name, [&] { return write_setting(path, value); });
 }
 
 } // namespace
@@ -42,7 +38,7 @@ Control::Control() : lock_(::open(hot_remove, O_WRONLY | O_CLOEXEC)) {
 }
 
 int Control::set(const std::string& name, const char* file, const std::string& value) const {
-    return write_file("/sys/block/" + name + "/" + file, value);
+    return write_setting("/sys/block/" + name + "/" + file, value);
 }
 
 std::string Control::add() const {
