@@ -72,17 +72,25 @@ void tz_slot_replace(struct tz_slots *slots, unsigned long index, struct tz_cont
 	account(slots, old, -1);
 }
 
+/*
+ * A larger table is refused at once, and not after all else has been reclaimed. What is available
+ * is only an estimate, and whoever wants memory next must not meet the OOM killer either. But it
+ * counts nothing that could be swapped out, and is about 0 just when more swap is wanted: so a
+ * table for a disk of several times RAM is always worth a try.
+ */
+static unsigned long most_table_pages(void)
+{
+	unsigned long available = si_mem_available();
+
+	return max(available - available / 8, totalram_pages() / 32);
+}
+
 int tz_slots_init(struct tz_slots *slots, unsigned long count, bool checksums)
 {
 	static struct lock_class_key key;
 	size_t bytes = array_size(count, sizeof(*slots->table) + (checksums ? sizeof(u32) : 0));
-	unsigned long available = si_mem_available();
 
-	/*
-	 * Refused at once, and not after all else has been reclaimed. What is available is only an
-	 * estimate, and whoever wants memory next must not meet the OOM killer either.
-	 */
-	if (bytes >> PAGE_SHIFT > available - available / 8)
+	if (bytes >> PAGE_SHIFT > most_table_pages())
 		return -ENOMEM;
 	slots->table = __vmalloc(bytes,
 				 GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);

@@ -18,10 +18,10 @@ namespace {
 
 using namespace guest;
 
-std::uint64_t sum_of_forms(const Device& device, const std::string& unit) {
+std::uint64_t sum_of_forms(const Device& device, const char* suffix) {
     std::uint64_t sum = 0;
-    for (const std::string form : {"stencil", "lz4", "zstd", "other", "raw"})
-        sum += device.number("trueno/" + form + "_" + unit);
+    for (const char* form : {"stencil", "lz4", "zstd", "other", "raw"})
+        sum += device.number(std::string("trueno/").append(form).append(suffix));
     return sum;
 }
 
@@ -56,8 +56,9 @@ void audit_contents(const Device& device) {
     const MmStat memory = device.mm_stat();
     const std::uint64_t pages = memory.orig_data_size / page_bytes;
     expect_equal("the sum of the pages by form",
-                 sum_of_forms(device, "pages") + memory.same_pages + device.bd_stat().count, pages);
-    expect_equal("the sum of the bytes by form", sum_of_forms(device, "bytes"),
+                 sum_of_forms(device, "_pages") + memory.same_pages + device.bd_stat().count,
+                 pages);
+    expect_equal("the sum of the bytes by form", sum_of_forms(device, "_bytes"),
                  memory.compr_data_size);
     const std::string slots = read_file(device.block_state_path());
     expect_equal("the length of block_state", std::count(slots.begin(), slots.end(), '\n'), pages);

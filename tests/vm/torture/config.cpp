@@ -44,17 +44,16 @@ std::string random_keys(Dice& dice, const std::string& backend) {
 
 void add_secondaries(Dice& dice, Config& config) {
     const bool wanted = is_missing("upkeep: cold pages through the helper");
-    for (const std::string priority : {"1", "2", "3"}) {
+    for (const std::string priority : {"priority=1", "priority=2", "priority=3"}) {
         const bool offloaded = wanted || dice.one_in(2);
         if (!wanted && dice.one_in(3))
             continue;
-        std::string algorithm = offloaded ? ring_algorithm(dice) : any_algorithm(dice);
-        algorithm += random_keys(dice, offloaded ? "gpu" : "cpu");
-        config.settings.push_back(
-            {"recomp_algorithm", "algo=" + algorithm + " priority=" + priority});
+        std::string words = priority + " algo=";
+        words += offloaded ? ring_algorithm(dice) : any_algorithm(dice);
+        words += random_keys(dice, offloaded ? "gpu" : "cpu");
+        config.settings.push_back({"recomp_algorithm", words});
         if (!offloaded && dice.one_in(3))
-            config.settings.push_back(
-                {"algorithm_params", "priority=" + priority + " dict=" + dictionary_path});
+            config.settings.push_back({"algorithm_params", priority + " dict=" + dictionary_path});
     }
 }
 

@@ -54,6 +54,7 @@ void torture_devices(std::uint64_t seed, std::chrono::seconds length, LogAudit& 
     Target offloaded(Use::offloaded, disk_loop.node());
     Target plain(Use::plain, lower.node());
     Target swap(Use::swap, swap_loop.node());
+    Device spare;
     const std::array targets{&offloaded, &plain, &swap};
 
     std::array loads{DiskLoad(offloaded), DiskLoad(plain)};
@@ -62,7 +63,7 @@ void torture_devices(std::uint64_t seed, std::chrono::seconds length, LogAudit& 
         for (int i = 0; i < users_per_disk; ++i)
             crew.add_thread("disk user", [&load](Actor& actor) { load.use(actor); });
     }
-    crew.add_thread("swap", [&](Actor& actor) { swap_to(swap, actor); });
+    crew.add_thread("swap", [&](Actor& actor) { swap_to(swap, spare, actor); });
     for (int i = 0; i < keepers; ++i)
         crew.add_thread("upkeep", [&](Actor& actor) { keep_up(targets, actor); });
     crew.add_thread("famine", starve_kernel);

@@ -116,7 +116,7 @@ public:
                 helper.compress(*request);
             return ::raise(SIGKILL);
         });
-        expect(child.wait() == killed, "a helper failed before it was killed");
+        await_death(child);
         count("helper: is killed");
     }
 
@@ -129,7 +129,7 @@ public:
             static_cast<void>(wait_for_batch(file));
             return ::raise(SIGKILL);
         });
-        expect(child.wait() == killed, "a helper failed before it was killed");
+        await_death(child);
         count("helper: is killed with its file held open");
         leave();
         expect(file.try_fetch() == ESHUTDOWN, "a displaced helper can fetch");
@@ -178,6 +178,13 @@ private:
             if (::poll(&watch, 1, 200) > 0)
                 return file.fetch();
         return std::nullopt;
+    }
+
+    /// A batch can be long in coming, and the child answers to the watchdog meanwhile.
+    void await_death(Process& child) {
+        while (!child.has_ended())
+            actor_.rest(50);
+        expect(child.wait() == killed, "a helper failed before it was killed");
     }
 
     void spoil(const MockHelper& helper, const Request& request) {

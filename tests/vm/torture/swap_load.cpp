@@ -150,7 +150,14 @@ void audit_after_swapoff(Target& target) {
     audit_emptied(device);
 }
 
-void swap_once(Target& target, Actor& actor) {
+/// This is just when somebody would add more swap.
+void start_under_pressure(Device& spare, std::size_t pages) {
+    spare.start("lz4", pages);
+    spare.reset();
+    count("device: starts while memory is short");
+}
+
+void swap_once(Target& target, Device& spare, Actor& actor) {
     Dice& dice = actor.dice;
     const std::size_t pages = proc_number("/proc/meminfo", "MemTotal") * 1024 / page_bytes;
     Meter reclaimed("pgsteal_anon", "swap: pages reclaimed under pressure");
@@ -164,6 +171,8 @@ void swap_once(Target& target, Actor& actor) {
     while (actor.go_on() && (heap.size() < kept_for_swapoff || reclaimed.read() < goal))
         for (int i = 0; i < 4; ++i)
             heap.grow(dice);
+    if (reclaimed.read() >= goal)
+        start_under_pressure(spare, 6 * pages);
     const bool first_round = is_missing("swap: rounds from swapon to swapoff");
     for (std::size_t i = first_round ? 30 : dice.between(100, 400); i > 0 && actor.go_on(); --i) {
         stir(heap, dice);
@@ -188,12 +197,12 @@ void swap_once(Target& target, Actor& actor) {
 
 } // namespace
 
-void swap_to(Target& target, Actor& actor) {
+void swap_to(Target& target, Device& spare, Actor& actor) {
     // This thread has all of RAM to fill, against a dozen others.
     check(error_of(::setpriority(PRIO_PROCESS, 0, -7)), "raise a thread's priority");
     try {
         while (actor.go_on())
-            swap_once(target, actor);
+            swap_once(target, spare, actor);
     } catch (const std::exception& error) {
         fail(error.what() + (", with swap on " + target.description()));
     }

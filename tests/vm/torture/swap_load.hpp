@@ -7,6 +7,7 @@
 namespace trueno::torture {
 
 /// A role: swaps to `target`, takes memory until the kernel reclaims, and checks every page of it.
-void swap_to(Target& target, Actor& actor);
+/// `spare` is a device that is not live.
+void swap_to(Target& target, guest::Device& spare, Actor& actor);
 
 } // namespace trueno::torture

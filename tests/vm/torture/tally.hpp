@@ -31,6 +31,7 @@ inline constexpr auto event_names = std::to_array<std::string_view>({
     "device: starts with backend=cpu",
     "device: starts with backend=async",
     "device: starts with backend=gpu",
+    "device: starts while memory is short",
     "device: resets",
     "device: removals and additions",
     "device: audits",

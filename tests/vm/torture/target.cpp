@@ -12,16 +12,20 @@ namespace {
 
 using namespace guest;
 
-// About how many allocations each makes, with kmemleak's own.
-constexpr std::size_t setting_allocations = 40;
-constexpr std::size_t start_allocations = 1500;
-constexpr std::size_t addition_allocations = 1500;
+/// How far into the use of a file to aim a failure, in allocations. kmemleak's own count too.
+std::size_t allocations_of(const std::string& file) {
+    if (file == "disksize" || file == "hot_add")
+        return 1500;
+    if (file == "backing_dev" || file == "algorithm_params")
+        return 80;
+    return file.ends_with("_algorithm") ? 4 : 0;
+}
 
 /// Adds a device with an allocation failing, and removes whatever comes of it.
 void add_doomed(Dice& dice) {
     const UniqueFd file = open_file(hot_add_path, O_RDONLY);
     std::array<char, 16> id{};
-    const int error = doomed(dice, addition_allocations, [&] {
+    const int error = doomed(dice, allocations_of("hot_add"), [&] {
         return error_of(::read(file.get(), id.data(), id.size() - 1));
     });
     if (error == EAGAIN)
@@ -50,13 +54,9 @@ void Target::start(Dice& dice, std::size_t pages) {
     config.settings.push_back({"disksize", std::to_string(pages * page_bytes)});
     description_ = name_;
     for (const auto& [file, text] : config.settings) {
-        description_ += "\n  " + file + ": " + text;
-        const std::size_t allocations = file == "disksize"           ? start_allocations
-                                        : file == "backing_dev"      ? 2 * setting_allocations
-                                        : file == "algorithm_params" ? setting_allocations
-                                                                     : 0;
-        check(write_through_faults(dice, allocations, device_->path(file), text),
-              "set " + description_);
+        description_.append("\n  ").append(file).append(": ").append(text);
+        check(write_through_faults(dice, allocations_of(file), device_->path(file), text),
+              "write " + file);
     }
     offloads_writes_ = config.backend == "gpu";
     harvested_.clear();
