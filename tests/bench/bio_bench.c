@@ -5,7 +5,8 @@
  *
  * Loading it reads @file. Writing N to the parameter "request" writes those pages to @disk in bios
  * of N pages, reads them back into other memory and compares; write_ns and read_ns then hold the
- * times. Both buffers are larger than the caches if the file is.
+ * times. Both buffers are larger than the caches if the file is. The parameter "copy" moves the
+ * pages that many times their size up the disk.
  *
  * On one CPU and without preemption, the clock also tells what staged pages cost later. After each
  * burst of writes, a helper of higher real-time priority runs until it sleeps: helper_ns. Then the
@@ -24,6 +25,8 @@
 
 static char *file, *disk = "/dev/zram0";
 static unsigned long long write_ns, helper_ns, workers_ns, read_ns;
+static unsigned int copy;
+module_param(copy, uint, 0644);
 module_param(file, charp, 0);
 module_param(disk, charp, 0);
 module_param(write_ns, ullong, 0444);
@@ -54,7 +57,7 @@ static int transfer(struct block_device *bdev, blk_opf_t op, struct page **pages
 		struct bio bio;
 
 		bio_init(&bio, bdev, vectors, request, op);
-		bio.bi_iter.bi_sector = first * PAGE_SECTORS;
+		bio.bi_iter.bi_sector = (copy * count + first) * PAGE_SECTORS;
 		for (size_t i = first; i < min(first + request, end); i++)
 			__bio_add_page(&bio, pages[i], PAGE_SIZE, 0);
 		err = submit_bio_wait(&bio);
