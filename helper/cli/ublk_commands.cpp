@@ -56,7 +56,7 @@ void add_ublk_commands(CLI::App& app, Context& context) {
              fmt::format("adaptive, stencil or lz4, with keys (default: {})", arguments.algorithm));
     auto* swap =
         add_switch(command, "--swap", arguments.swap, "Make it a swap area, and turn it on");
-    add_number(command, "-p,--priority", arguments.priority, 0, admin::max_priority,
+    add_number(command, "--priority", arguments.priority, 0, admin::max_priority,
                fmt::format("The swap area's priority (default: {})", arguments.priority))
         ->needs(swap);
     add_switch(command, "--background", arguments.server.background,

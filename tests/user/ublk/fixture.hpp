@@ -8,19 +8,16 @@
 
 #include "support/corpus.hpp"
 #include "support/patterns.hpp"
+#include "support/seed.hpp"
 #include "ublk/request.hpp"
 
 namespace trueno::ublk {
 
 using namespace std::chrono_literals;
 using test::Page;
+using test::seed;
 
 inline constexpr std::size_t mib = 1 << 20;
-
-inline std::uint64_t seed() {
-    const char* text = std::getenv("TRUENO_SEED");
-    return text != nullptr ? std::stoull(text) : 1;
-}
 
 template <typename Condition>
 bool eventually(const Condition& condition) {
