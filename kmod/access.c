@@ -22,8 +22,8 @@ static int read_backed(struct tz_store *store, const struct tz_content *content,
 	return err;
 }
 
-int tz_store_read(struct tz_store *store, unsigned long index, void *page, unsigned int watch,
-		  enum tz_patience patience)
+int tz_access_read(struct tz_store *store, unsigned long index, void *page, unsigned int watch,
+		   enum tz_patience patience)
 {
 	u64 start = tz_trace_start(load);
 	struct tz_content content;
@@ -58,7 +58,7 @@ int tz_store_read(struct tz_store *store, unsigned long index, void *page, unsig
 	return err;
 }
 
-bool tz_store_encode_same(const void *page, struct tz_content *content)
+bool tz_access_encode_same(const void *page, struct tz_content *content)
 {
 	const unsigned long *words = page;
 	unsigned long word = words[0];
@@ -72,7 +72,7 @@ bool tz_store_encode_same(const void *page, struct tz_content *content)
 	return true;
 }
 
-int tz_store_unstage(struct tz_store *store, unsigned long index)
+int tz_access_unstage(struct tz_store *store, unsigned long index)
 {
 	struct tz_content content = tz_slot_content(&store->slots, index);
 	struct tz_packed packed = { .page = (const void *)content.value };
@@ -99,8 +99,8 @@ static bool over_limit(struct tz_store *store)
 	return limit && tz_store_used_pages(store) > limit;
 }
 
-int tz_store_encode(struct tz_store *store, const void *page, struct tz_content *content,
-		    enum tz_patience patience)
+int tz_access_encode(struct tz_store *store, const void *page, struct tz_content *content,
+		     enum tz_patience patience)
 {
 	gfp_t gfp = patience == TZ_WAIT_NOTHING ? TZ_GFP_MODEST : TZ_GFP_WRITE;
 	struct tz_compressor *compressor = &store->compressors[0];

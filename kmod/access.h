@@ -13,20 +13,20 @@ enum tz_patience {
 };
 
 /* Leaves @watch, unless that is 0, on the slot as it was read. Sleeps only for a backing device. */
-int tz_store_read(struct tz_store *store, unsigned long index, void *page, unsigned int watch,
-		  enum tz_patience patience);
+int tz_access_read(struct tz_store *store, unsigned long index, void *page, unsigned int watch,
+		   enum tz_patience patience);
 
 /* Makes @content of @page if that repeats one word, and says whether it did. */
-bool tz_store_encode_same(const void *page, struct tz_content *content);
+bool tz_access_encode_same(const void *page, struct tz_content *content);
 
 /*
  * Makes an object of @page with the primary algorithm, for the caller to put in a slot. -ENOSPC if
  * that would pass mem_limit.
  */
-int tz_store_encode(struct tz_store *store, const void *page, struct tz_content *content,
-		    enum tz_patience patience);
+int tz_access_encode(struct tz_store *store, const void *page, struct tz_content *content,
+		     enum tz_patience patience);
 
 /* Compresses the locked slot's page in place, if it is staged. Ignores mem_limit. */
-int tz_store_unstage(struct tz_store *store, unsigned long index);
+int tz_access_unstage(struct tz_store *store, unsigned long index);
 
 #endif /* TZ_ACCESS_H */

@@ -86,9 +86,11 @@ static int walk_writeback(struct tz_device *dev, const char *input, int *filter,
 				err = tz_writeback(&dev->store, &dev->writeback, range[0],
 						   range[1] + 1, *filter);
 		} else if (!write) {
-			const char *type = tz_args_is(&args, "type") ? args.value : args.key;
+			/* A type is given as "type=idle", or as the bare word. */
+			bool has_key = tz_args_is(&args, "type");
+			const char *type = has_key ? args.value : args.key;
 
-			*filter = args.value && type == args.key ? -EINVAL : tz_cold_filter(type);
+			*filter = has_key || !args.value ? tz_cold_parse_filter(type) : -EINVAL;
 			if (*filter < 0)
 				err = tz_refuse(error, type,
 						"is not idle, huge, huge_idle or incompressible");
@@ -229,7 +231,7 @@ static int parse_recompress_word(const struct tz_args *args, struct tz_recompres
 	int err;
 
 	if (tz_args_is(args, "type")) {
-		int filter = tz_cold_filter(value);
+		int filter = tz_cold_parse_filter(value);
 
 		/* Linux 6.12 takes a misspelt type for all pages. */
 		if (filter < 0 || filter == TZ_COLD_INCOMPRESSIBLE)

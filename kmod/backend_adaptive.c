@@ -45,7 +45,8 @@ static int create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
 	if (!err && uses_zstd(params)) {
 		int level = min(params->level, LAST_ZSTD_LEVEL) - FIRST_ZSTD_LEVEL + 1;
 
-		adaptive->zstd = tz_zstd_create(zstd_get_params(level, TZ_PAGE_SIZE), TZ_PAGE_SIZE);
+		adaptive->zstd = tz_zstd_create(zstd_get_params(level, TZ_PAGE_SIZE),
+						2 * TZ_PAGE_SIZE);
 		err = adaptive->zstd ? 0 : -ENOMEM;
 	}
 	if (err)
@@ -57,12 +58,15 @@ static int create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)
 static bool try_zstd(struct tz_zstd *zstd, struct zcomp_req *req, size_t room, size_t len)
 {
 	size_t gain = max_t(size_t, len / 8, LEAST_ZSTD_GAIN);
+	const void *still;
 	size_t frame;
 
 	if (len <= 2 * gain)
 		return false;
-	frame = zstd_compress_cctx(zstd->compressor, zstd->spare, TZ_PAGE_SIZE, req->src,
-				   req->src_len, &zstd->parameters);
+	/* Under O_DIRECT the page can change, which only our own codecs allow for. */
+	still = memcpy(zstd->spare + TZ_PAGE_SIZE, req->src, TZ_PAGE_SIZE);
+	frame = zstd_compress_cctx(zstd->compressor, zstd->spare, TZ_PAGE_SIZE, still,
+				   TZ_PAGE_SIZE, &zstd->parameters);
 	if (zstd_is_error(frame) || 1 + frame > min(room, len - gain))
 		return false;
 

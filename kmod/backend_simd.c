@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "backend_simd.h"
+#include "section.h"
 #include "simd.h"
 
 static enum tz_simd chosen_simd(const struct zcomp_params *params)

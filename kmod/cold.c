@@ -5,7 +5,7 @@
 #include "access.h"
 #include "cold.h"
 
-int tz_cold_filter(const char *name)
+int tz_cold_parse_filter(const char *name)
 {
 	if (!strcmp(name, "idle"))
 		return TZ_COLD_IDLE;
@@ -45,7 +45,7 @@ static bool passes(struct tz_store *store, unsigned long index, unsigned int fil
 	if (filter & TZ_COLD_INCOMPRESSIBLE && !(slot->flags & TZ_INCOMPRESSIBLE))
 		return false;
 	/* With no memory for this page we go on to the others, which is what will free some. */
-	if (tz_store_unstage(store, index))
+	if (tz_access_unstage(store, index))
 		return false;
 	return filter & TZ_COLD_HUGE ? slot->kind == TZ_RAW : tz_kind_is_object(slot->kind);
 }

@@ -13,7 +13,7 @@ enum tz_cold_filter {
 };
 
 /* The filter that is called @name, or -EINVAL. */
-int tz_cold_filter(const char *name);
+int tz_cold_parse_filter(const char *name);
 
 /* From now on the pages in memory are idle if they have not been used for @seconds, else not. */
 void tz_cold_mark_idle(struct tz_slots *slots, u64 seconds);

@@ -14,7 +14,7 @@ static const struct attribute_group *disk_groups[] = {
 	NULL
 };
 
-/* The outermost lock. A device's own files never take it, since removal waits for them. */
+/* The outermost lock. A device's own files never take it, since unloading waits for them. */
 static DEFINE_MUTEX(devices_lock);
 static DEFINE_IDR(devices);
 static int major;
@@ -44,19 +44,24 @@ static void destroy(struct tz_device *dev)
 	tz_device_destroy(dev);
 }
 
-static int remove_device(int id)
+/* Destroying can take as long as a writeback, so it is done without the lock. */
+int tz_control_remove(int id)
 {
 	struct tz_device *dev;
-	int err;
+
+	scoped_guard(mutex, &devices_lock) {
+		int err;
+
+		dev = idr_find(&devices, id);
+		err = dev ? tz_device_retire(dev) : -ENODEV;
+		if (err)
+			return err;
+		/* Nobody finds it from now on, but its id stays taken for as long as its name. */
+		idr_replace(&devices, NULL, id);
+	}
+	destroy(dev);
 
 	guard(mutex)(&devices_lock);
-	dev = idr_find(&devices, id);
-	if (!dev)
-		return -ENODEV;
-	err = tz_device_retire(dev);
-	if (err)
-		return err;
-	destroy(dev);
 	idr_remove(&devices, id);
 	return 0;
 }
@@ -96,7 +101,7 @@ static ssize_t hot_remove_store(tz_class_const struct class *class,
 		return err;
 	if (id < 0)
 		return -EINVAL;
-	return remove_device(id) ?: len;
+	return tz_control_remove(id) ?: len;
 }
 static CLASS_ATTR_WO(hot_remove);
 

@@ -10,6 +10,7 @@ void tz_control_exit(void);
 
 /* Returns the new device's id, which is the lowest free one, or a negative errno. */
 int tz_control_add(void);
+int tz_control_remove(int id);
 
 /*
  * Calls @visit for each device from *@id on, and keeps it from removal meanwhile. Stops at the

@@ -12,7 +12,7 @@ static int claim(struct tz_device *dev)
 	lockdep_assert_held_write(&dev->config_lock);
 
 	guard(mutex)(&dev->disk->open_mutex);
-	if (dev->claimed || disk_openers(dev->disk))
+	if (dev->retired || disk_openers(dev->disk))
 		return -EBUSY;
 	dev->claimed = true;
 	return 0;
@@ -50,9 +50,9 @@ destroy_bounce_pages:
 }
 
 /*
- * The device is claimed, so it has no opener and gets none. The last one flushed its page cache
- * on closing, and a bio is ended only when we have done with it: no I/O is left. That leaves
- * the drains, which the stage waits for before the store goes.
+ * The device is claimed or retired, so it has no opener and gets none. The last one flushed its
+ * page cache on closing, and a bio is ended only when we have done with it: no I/O is left. That
+ * leaves the drains, which the stage waits for before the store goes.
  */
 static void deallocate(struct tz_device *dev)
 {
@@ -195,8 +195,11 @@ free_device:
 
 int tz_device_retire(struct tz_device *dev)
 {
-	guard(rwsem_write)(&dev->config_lock);
-	return claim(dev);
+	guard(mutex)(&dev->disk->open_mutex);
+	if (disk_openers(dev->disk))
+		return -EBUSY;
+	WRITE_ONCE(dev->retired, true);
+	return 0;
 }
 
 /* sysfs goes first and waits for its callers, so none can make the device live behind us. */

@@ -17,7 +17,8 @@ struct tz_device {
 	int id;
 	struct gendisk *disk;
 	struct tz_stats __percpu *stats;
-	bool claimed;		/* refuses openers; under disk->open_mutex */
+	bool claimed;		/* by a reset. Both refuse openers; under open_mutex */
+	bool retired;
 	struct dentry *debugfs;
 	struct mutex cold_lock;	/* one writeback or recompression at a time; only ever tried */
 	struct tz_writeback_policy writeback;
@@ -61,6 +62,8 @@ struct tz_device *tz_device_create(int major, int id, const struct block_device_
 
 /* Keeps openers out for good, so that the device can be destroyed. -EBUSY if it has one. */
 int tz_device_retire(struct tz_device *dev);
+
+/* Waits for whoever is in one of its files, as for a writeback. */
 void tz_device_destroy(struct tz_device *dev);
 
 int tz_device_set_backing(struct tz_device *dev, const char *path);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Each architecture's vector units, and its way of borrowing their registers. For simd.c alone. */
+/* Each architecture's vector units, and its way of borrowing their registers. */
 #ifndef TZ_FPU_H
 #define TZ_FPU_H
 

@@ -199,7 +199,7 @@ static int tz_open(struct gendisk *disk)
 	struct tz_device *dev = disk->private_data;
 
 	lockdep_assert_held(&disk->open_mutex);
-	return dev->claimed ? -EBUSY : 0;
+	return dev->claimed || dev->retired ? -EBUSY : 0;
 }
 
 TZ_DEFINE_DISK_OPS(tz_disk_ops, tz_open,

@@ -8,7 +8,7 @@
 static int encode(struct tz_device *dev, const void *page, struct tz_content *content,
 		  enum tz_patience patience)
 {
-	int err = tz_store_encode(&dev->store, page, content, patience);
+	int err = tz_access_encode(&dev->store, page, content, patience);
 
 	if (unlikely(err == -ENOSPC))
 		tz_pressure_raise(&dev->pressure, TZ_PRESSURE_LIMIT);
@@ -21,7 +21,7 @@ static int encode(struct tz_device *dev, const void *page, struct tz_content *co
 static int write_whole(struct tz_device *dev, unsigned long index, const void *page,
 		       struct tz_content *content, enum tz_patience patience)
 {
-	if (!tz_store_encode_same(page, content)) {
+	if (!tz_access_encode_same(page, content)) {
 		int err;
 
 		if (tz_stage_write(&dev->stage, index, page)) {
@@ -84,11 +84,11 @@ static int merge(struct tz_device *dev, struct bio *bio, struct bvec_iter iter, 
 
 	guard(mutex)(&dev->merge_lock);
 	for (;;) {
-		err = tz_store_read(&dev->store, index, page, TZ_WATCH_MERGE, patience);
+		err = tz_access_read(&dev->store, index, page, TZ_WATCH_MERGE, patience);
 		if (err)
 			return err;
 		copy_pieces(bio, iter, page);
-		if (!tz_store_encode_same(page, &content))
+		if (!tz_access_encode_same(page, &content))
 			err = encode(dev, page, &content, patience);
 		if (err || tz_slot_lock_watched(slots, index, TZ_WATCH_MERGE))
 			break;
@@ -117,7 +117,7 @@ static int transfer_pieces(struct tz_device *dev, struct bio *bio, struct bvec_i
 		return -ENOMEM;
 	page = page_address(bounce);
 	if (!op_is_write(bio_op(bio))) {
-		err = tz_store_read(&dev->store, index, page, 0, patience);
+		err = tz_access_read(&dev->store, index, page, 0, patience);
 		if (!err)
 			copy_pieces(bio, iter, page);
 	} else if (iter.bi_size == PAGE_SIZE) {
@@ -147,7 +147,7 @@ int tz_page_io(struct tz_device *dev, struct bio *bio, struct bvec_iter iter,
 	if (write)
 		err = write_traced(dev, index, page, patience);
 	else
-		err = tz_store_read(&dev->store, index, page, 0, patience);
+		err = tz_access_read(&dev->store, index, page, 0, patience);
 	kunmap_local(page);
 	if (!write)
 		flush_dcache_page(first.bv_page);

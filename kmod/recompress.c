@@ -188,10 +188,11 @@ static void batch_returned(struct tz_batch *batch)
 	complete(&container_of(batch->owner, struct run, owner)->answered);
 }
 
-/* A signal must not wait for user space, and neither must a reset that wants config_lock. */
+/* A signal must not wait for user space, and neither must a reset or a removal. */
 static bool is_in_a_hurry(struct run *run)
 {
-	return signal_pending(current) || rwsem_is_contended(&run->dev->config_lock);
+	return signal_pending(current) || rwsem_is_contended(&run->dev->config_lock) ||
+	       READ_ONCE(run->dev->retired);
 }
 
 static void ask_helper(struct run *run, struct tz_batch *batch)

@@ -95,6 +95,11 @@ void tz_ring_status(struct tz_ring_status *status)
 	strscpy(status->engine, attached->engine);
 }
 
+bool tz_ring_any_ready(void)
+{
+	return READ_ONCE(ready_pool);
+}
+
 bool tz_ring_is_ready(const struct tz_pool *pool)
 {
 	return READ_ONCE(ready_pool) == pool;
@@ -103,8 +108,7 @@ bool tz_ring_is_ready(const struct tz_pool *pool)
 struct tz_batch *tz_ring_take(int codec, unsigned int capacity, unsigned long max_room,
 			      struct tz_batch_owner *owner)
 {
-	/* Without a helper every write comes here, and should not meet the others on a lock. */
-	if (codec < 0 || !READ_ONCE(ready_pool))
+	if (codec < 0)
 		return NULL;
 
 	guard(spinlock_bh)(&ring_lock);

@@ -28,7 +28,8 @@ void tz_ring_status(struct tz_ring_status *status);
 
 /* For devices. None of these sleeps. */
 
-/* Whether @pool belongs to a helper that is attached and not stalled. Only a hint. */
+/* Whether a helper is attached and not stalled, and whether @pool is its. Only hints. */
+bool tz_ring_any_ready(void);
 bool tz_ring_is_ready(const struct tz_pool *pool);
 
 /*

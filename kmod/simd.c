@@ -7,18 +7,8 @@
 #include <linux/vmalloc.h>
 
 #include "fpu.h"
+#include "section.h"
 #include "simd.h"
-
-enum tz_simd tz_simd_begin(enum tz_simd wanted)
-{
-	return wanted != TZ_SIMD_SCALAR && tz_fpu_begin() ? wanted : TZ_SIMD_SCALAR;
-}
-
-void tz_simd_end(enum tz_simd granted)
-{
-	if (granted != TZ_SIMD_SCALAR)
-		tz_fpu_end();
-}
 
 #define SELFTEST_PAGES 8
 

@@ -47,7 +47,7 @@ static void close_batch(struct tz_stage *stage)
 {
 	lockdep_assert_held(&stage->lock);
 	unpin(stage, stage->open);
-	stage->open = NULL;
+	WRITE_ONCE(stage->open, NULL);
 }
 
 /* Writes only note the time. The timer, when it fires, works out whether it was early. */
@@ -111,6 +111,10 @@ static struct tz_batch *reserve(struct tz_stage *stage, unsigned long index, voi
 	unsigned long spare = tz_store_spare_pages(stage->store);
 	struct tz_batch *batch;
 
+	/* Without a helper every write comes here, and should not meet the others on a lock. */
+	if (!stage->pool && !tz_ring_any_ready() && !READ_ONCE(stage->open))
+		return NULL;
+
 	guard(spinlock)(&stage->lock);
 	if (stage->starved) {
 		found_no_batch(&stage->owner);
@@ -125,7 +129,7 @@ static struct tz_batch *reserve(struct tz_stage *stage, unsigned long index, voi
 	*room = tz_batch_reserve(batch, index);
 	stage->written_at = jiffies;
 	if (!stage->open) {
-		stage->open = batch;
+		WRITE_ONCE(stage->open, batch);
 		stage->opened_at = stage->written_at;
 		list_add_tail(&batch->node, &stage->pending);
 		stage->batches++;
@@ -182,7 +186,7 @@ static void unstage_near_limit(struct tz_stage *stage)
 		int err;
 
 		tz_slot_lock(&stage->store->slots, index);
-		err = tz_store_unstage(stage->store, index);
+		err = tz_access_unstage(stage->store, index);
 		tz_slot_unlock(&stage->store->slots, index);
 		if (err)
 			return;

@@ -4,6 +4,7 @@
 
 #include "backends.h"
 #include "compressor.h"
+#include "section.h"
 #include "simd.h"
 #include "suite.h"
 

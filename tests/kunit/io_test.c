@@ -154,7 +154,39 @@ static void staging_does_not_shrink_mem_limit(struct kunit *test)
 	check_limit_with_full_staging(test, 400);
 }
 
+static void remove_first_device(struct work_struct *work)
+{
+	tz_control_remove(0);
+}
+
+static void a_removal_that_waits_holds_up_no_other_device(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct tz_device *busy = f->dev;
+	struct work_struct removal;
+	int id = 0;
+
+	/* As a writeback holds it. */
+	down_read_non_owner(&busy->config_lock);
+	INIT_WORK_ONSTACK(&removal, remove_first_device);
+	queue_work(system_unbound_wq, &removal);
+	while (!rwsem_is_contended(&busy->config_lock))
+		schedule_timeout_uninterruptible(1);
+
+	f->dev = NULL;
+	KUNIT_EXPECT_EQ(test, tz_control_for_each(&id, note_device, f), 0);
+	KUNIT_EXPECT_NULL(test, f->dev);
+	KUNIT_EXPECT_EQ(test, tz_control_remove(0), -ENODEV);
+	KUNIT_EXPECT_EQ(test, tz_control_add(), 1);
+
+	up_read_non_owner(&busy->config_lock);
+	flush_work(&removal);
+	destroy_work_on_stack(&removal);
+	KUNIT_EXPECT_EQ(test, tz_control_add(), 0);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(a_removal_that_waits_holds_up_no_other_device),
 	KUNIT_CASE(a_success_keeps_the_error_of_a_chained_bio),
 	KUNIT_CASE(a_device_without_a_disksize_refuses_io),
 	KUNIT_CASE(staging_does_not_stretch_mem_limit),

@@ -2,9 +2,7 @@
 /* The self-test at load, compiled a second time so that it meets a codec with a fault. */
 #define tz_codecs		suspect_codecs
 #define tz_simd_available	suspect_simd_available
-#define tz_simd_begin		suspect_simd_begin
 #define tz_simd_best		suspect_simd_best
-#define tz_simd_end		suspect_simd_end
 #define tz_simd_init		suspect_simd_init
 #include "simd.c"
 

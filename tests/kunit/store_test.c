@@ -62,15 +62,15 @@ static void restart_with(struct kunit *test, const char *algorithm, struct tz_di
 
 static int read_page(struct fixture *f, unsigned long index)
 {
-	return tz_store_read(&f->store, index, f->read, 0, TZ_WAIT_MEMORY);
+	return tz_access_read(&f->store, index, f->read, 0, TZ_WAIT_MEMORY);
 }
 
 static int write_page(struct fixture *f, unsigned long index, const void *page)
 {
 	struct tz_content content;
 
-	if (!tz_store_encode_same(page, &content)) {
-		int err = tz_store_encode(&f->store, page, &content, TZ_WAIT_MEMORY);
+	if (!tz_access_encode_same(page, &content)) {
+		int err = tz_access_encode(&f->store, page, &content, TZ_WAIT_MEMORY);
 
 		if (err)
 			return err;
@@ -142,7 +142,7 @@ static void one_odd_byte_is_not_same_filled(struct kunit *test)
 
 	for (unsigned int at = 0; at < PAGE_SIZE; at += 5) {
 		f->page[at] = 1;
-		KUNIT_ASSERT_FALSE_MSG(test, tz_store_encode_same(f->page, &content), "%u", at);
+		KUNIT_ASSERT_FALSE_MSG(test, tz_access_encode_same(f->page, &content), "%u", at);
 		f->page[at] = 0;
 	}
 }
@@ -199,7 +199,7 @@ static bool settle(struct kunit *test, unsigned long index, const void *page)
 
 	if (!tz_slot_lock_staged(&f->store.slots, index, page))
 		return false;
-	err = tz_store_unstage(&f->store, index);
+	err = tz_access_unstage(&f->store, index);
 	tz_slot_unlock(&f->store.slots, index);
 	KUNIT_ASSERT_EQ(test, err, 0);
 	return true;
@@ -295,7 +295,7 @@ static void any_use_of_a_page_ends_its_watch(struct kunit *test)
 
 	/* A merge gives way to a write only. */
 	for (unsigned long index = 0; index < 2; index++)
-		tz_store_read(&f->store, index, f->read, TZ_WATCH_MERGE, TZ_WAIT_MEMORY);
+		tz_access_read(&f->store, index, f->read, TZ_WATCH_MERGE, TZ_WAIT_MEMORY);
 	KUNIT_ASSERT_EQ(test, read_page(f, 0), 0);
 	write_noise(test, 1, 20);
 	KUNIT_EXPECT_TRUE(test, is_watched(f, 0, TZ_WATCH_MERGE));

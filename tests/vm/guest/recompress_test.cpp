@@ -205,6 +205,22 @@ TEST_F(RecompressByHelper, AResetDoesNotWaitForTheDeadline) {
     EXPECT_EQ(device_.disk().damage(), "");
 }
 
+TEST_F(RecompressByHelper, ARemovalDoesNotWaitForTheDeadline) {
+    helper_.emplace();
+    std::optional<Device> doomed(std::in_place);
+    doomed->set("recomp_algorithm", "algo=lz4:backend=gpu");
+    doomed->start("lz4", 8);
+    doomed->hold_timers();
+    doomed->disk().write(0, real_pages(8));
+    doomed->close();
+    Process writer([&] { return doomed->write("recompress", "\n"); });
+    const Request request = helper().fetch();
+    doomed.reset();
+    EXPECT_EQ(device_nodes(), Words{device_.name()});
+    EXPECT_EQ(writer.wait(), 0);
+    EXPECT_EQ(helper().answer(request), ETIME);
+}
+
 TEST_F(RecompressByHelper, ASignalDoesNotWaitForTheDeadline) {
     helper_.emplace();
     Process writer([this] {
