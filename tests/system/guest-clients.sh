@@ -19,6 +19,19 @@ the_generator_set_a_second_algorithm() {
 	has "$(grep '^#1:' "$ZRAM/recomp_algorithm")" '[zstd'
 }
 
+# The generator writes the last part to "recompress" before the device has a size.
+the_generator_copes_with_two_secondaries_and_their_parameters() {
+	systemctl stop dev-zram0.swap systemd-zram-setup@zram0
+	sed -i 's/^\(compression-algorithm\) = .*/\1 = lz4 zstd(level=1) zstd(level=3) (type=idle)/' \
+		/etc/systemd/zram-generator.conf
+	systemctl daemon-reload
+	systemctl start dev-zram0.swap
+	swap_is_up_on trueno_zram
+	the_algorithm_is '[lz4]'
+	the_generator_set_a_second_algorithm
+	has "$(grep '^#2:' "$ZRAM/recomp_algorithm")" '[zstd'
+}
+
 devices_are() {
 	local devices=(/sys/block/zram*)
 	is ${#devices[@]} "$1"
@@ -86,19 +99,45 @@ zramctl_sets_up_and_lists_a_device() {
 	is "$(zramctl)" ''
 }
 
-# udev opens each new device for a moment, which must not fail the setup. A newer one also opens a
-# device that has just got its size, and then a reset has to be refused, as by stock zram. Even
-# then zramctl asks for the device's removal, which may succeed.
-zramctl_copes_with_udev_in_rounds() {
+# udev opens each new device for a moment, which can fail the setup on stock zram. A newer one also
+# opens a device that has just got its size, and then a reset has to be refused. Even then zramctl
+# asks for the device's removal, which may succeed. This counts both kinds of failure.
+race_zramctl_with_udev() {
 	local round device
+	setups=0 resets=0
 	for ((round = 0; round < $1; round++)); do
-		device=$(zramctl -f -s 64M)
-		zramctl -r "$device" && continue
-		udevadm settle
-		[ ! -e "$device" ] || zramctl -r "$device"
+		if ! device=$(zramctl -f -s 64M); then
+			((++setups))
+		elif ! zramctl -r "$device"; then
+			((++resets))
+			udevadm settle
+			[ ! -e "$device" ] || zramctl -r "$device"
+		fi
 	done
 	udevadm settle --timeout 600
 	is "$(zramctl)" ''
+}
+
+zramctl_copes_with_udev_in_rounds() {
+	local setups resets
+	race_zramctl_with_udev "$1"
+	is "$setups" 0
+}
+
+# Who wins is chance, so a tenth of the rounds is allowed for that.
+zramctl_fails_no_more_than_on_stock_zram_in_rounds() {
+	local setups resets stock
+	modprobe --ignore-install zram
+	driver_is zram
+	race_zramctl_with_udev "$1"
+	stock=$((setups + resets))
+	modprobe -r zram
+	modprobe zram
+	driver_is trueno_zram
+	race_zramctl_with_udev "$1"
+	echo "zramctl failed $stock times on stock zram, and $((setups + resets)) on ours" >/dev/console
+	is "$setups" 0
+	((resets <= stock + $1 / 10))
 }
 
 zram_tools() {
