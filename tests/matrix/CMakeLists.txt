@@ -15,7 +15,8 @@ add_library(support STATIC
   ${top}/tests/user/support/corpus.cpp ${top}/tests/user/support/patterns.cpp
   ${guest}/lib/churn.cpp ${guest}/lib/device.cpp ${guest}/lib/disk.cpp ${guest}/lib/pages.cpp
   ${guest}/lib/system.cpp)
-target_include_directories(support PUBLIC ${top}/helper ${top}/tests/user ${guest})
+target_include_directories(support PUBLIC
+  ${top}/helper ${top}/include/uapi ${top}/tests/user ${guest})
 target_compile_definitions(support PUBLIC FMT_HEADER_ONLY)
 target_link_libraries(support PRIVATE trueno_codec)
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <random>
 #include <stdexcept>
@@ -93,7 +94,8 @@ void check_races(const std::string& backend) {
 
 /// A page that is in the dictionary costs next to nothing.
 void check_dictionary(const std::string& name) {
-    const Pages pages = noise_pages(kernel_page_bytes() / page_bytes);
+    // LZ4 cannot refer back by a whole page of 64 KiB.
+    const Pages pages = noise_pages(std::min<std::size_t>(kernel_page_bytes() / page_bytes, 4));
     const std::string path = "/dev/dictionary";
     const auto bytes = bytes_of(pages);
     static_cast<void>(trueno::UniqueFd(::creat(path.c_str(), 0600)));
