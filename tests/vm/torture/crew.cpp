@@ -61,15 +61,15 @@ void expect(bool fact, const std::string& complaint) {
         throw std::runtime_error(complaint);
 }
 
-Crew::Member& Crew::enrol(const std::string& name) {
-    return members_.emplace_back(name, make_shared_with_children<Post>(), dice_.next());
+Crew::Member& Crew::enrol(const std::string& name, const Role& role) {
+    return members_.emplace_back(name, make_shared_with_children<Post>(), dice_.next(), role);
 }
 
-void Crew::play(const Member& member, const Role& role) {
+void Crew::play(const Member& member) {
     ::prctl(PR_SET_NAME, member.name.c_str());
     try {
         Actor actor(member.post, member.seed);
-        role(actor);
+        member.role(actor);
     } catch (const std::exception& error) {
         fail(member.name + ": " + error.what());
     }
@@ -77,16 +77,15 @@ void Crew::play(const Member& member, const Role& role) {
 }
 
 void Crew::add_process(const std::string& name, const Role& role) {
-    Member& member = enrol(name);
+    Member& member = enrol(name, role);
     member.process.emplace([&] {
-        play(member, role);
+        play(member);
         return 0;
     });
 }
 
 void Crew::add_thread(const std::string& name, const Role& role) {
-    Member& member = enrol(name);
-    member.thread = std::jthread([&member, role] { play(member, role); });
+    enrol(name, role);
 }
 
 /// The driver shares work out only to idle CPUs, so at times most of the crew sits out.
@@ -118,6 +117,9 @@ void Crew::run(std::chrono::seconds length, const std::function<void()>& patrol)
     const auto now = std::chrono::steady_clock::now;
     const auto end = now() + length;
     try {
+        for (Member& member : members_)
+            if (!member.process)
+                member.thread = std::jthread(play, std::cref(member));
         while (now() < end || !missing_events().empty()) {
             if (now() > end + most_overtime)
                 fail("these never happened:\n" + missing_events());

@@ -52,6 +52,8 @@ public:
 
     /// Processes come first, and so inherit neither threads nor open disks.
     void add_process(const std::string& name, const Role& role);
+
+    /// Threads start only in run(), so that no fault is injected into the set-up.
     void add_thread(const std::string& name, const Role& role);
 
     /// Lets them work for `length`, and on until each kind of event has happened. `patrol` is
@@ -63,13 +65,14 @@ private:
         std::string name;
         Post& post;
         std::uint64_t seed;
+        Role role;
         unsigned silent_ticks = 0;
         std::optional<guest::Process> process{};
         std::jthread thread{};
     };
 
-    Member& enrol(const std::string& name);
-    static void play(const Member& member, const Role& role);
+    Member& enrol(const std::string& name, const Role& role);
+    static void play(const Member& member);
     void rotate_bench();
     bool watch();
 

@@ -34,6 +34,18 @@ void add_doomed(Dice& dice) {
     set_file(hot_remove_path, id.data());
 }
 
+/// Another administrator, who has not heard that the device is being removed.
+void restart_until_gone(const std::stop_token& stop, const Device& device, Dice dice) {
+    for (bool resets = dice.one_in(2); !stop.stop_requested(); resets = !resets) {
+        const std::string path = device.path(resets ? "reset" : "disksize");
+        const int error = write_through_faults(dice, 0, path, "4096");
+        if (error == ENOENT || error == ENODEV)
+            return;
+        if (error != 0 && error != EBUSY)
+            fail(path + " gave error " + std::to_string(error) + " during a removal");
+    }
+}
+
 struct Total {
     Event event;
     std::uint64_t number;
@@ -104,7 +116,11 @@ void Target::replace(Dice& dice) {
     // A new device gets the lowest free number.
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
-    insist(hot_remove_path, std::to_string(device_->id()));
+    {
+        const std::jthread rival(restart_until_gone, std::cref(*device_), Dice(dice.next()));
+        std::this_thread::sleep_for(std::chrono::milliseconds(dice.below(100)));
+        insist(hot_remove_path, std::to_string(device_->id()));
+    }
     device_.reset();
     if (dice.one_in(2))
         add_doomed(dice);
