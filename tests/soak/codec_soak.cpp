@@ -6,7 +6,6 @@
 // LZ4's. TRUENO_SEED picks the pages, whatever the number of threads.
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <cstring>
 #include <iostream>
 #include <mutex>
@@ -16,10 +15,12 @@
 #include <lz4.h>
 
 #include "batch/cpu_count.hpp"
+#include "common/number.hpp"
 #include "cpu_user.h"
 #include "support/corpus.hpp"
 #include "support/guarded_buffer.hpp"
 #include "support/patterns.hpp"
+#include "support/seed.hpp"
 
 namespace trueno::test {
 namespace {
@@ -278,24 +279,14 @@ private:
     std::mutex output_;
 };
 
-std::uint64_t whole_number(std::string_view text) {
-    std::uint64_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error != std::errc{} || end != text.end())
-        throw std::runtime_error(std::string(text) + " is not a whole number");
-    return number;
-}
-
 bool soak(std::span<char*> arguments) {
-    if (arguments.size() < 2 || whole_number(arguments[0]) == 0)
+    const std::uint64_t pages = arguments.size() < 2 ? 0 : to_number(arguments[0]).value_or(0);
+    if (pages == 0)
         throw std::runtime_error("usage: codec-soak PAGES FILE...");
     std::vector<PageSet> sets;
     for (const char* path : arguments.subspan(1))
         sets.push_back(read_page_set(path));
-    const char* seed = std::getenv("TRUENO_SEED");
-    return Soak(whole_number(arguments[0]), seed != nullptr ? whole_number(seed) : 1,
-                interleave(sets))
-        .run();
+    return Soak(pages, seed(), interleave(sets)).run();
 }
 
 } // namespace

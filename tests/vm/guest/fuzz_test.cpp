@@ -11,6 +11,7 @@
 
 #include "fixture.hpp"
 #include "lib/mock_helper.hpp"
+#include "support/seed.hpp"
 
 namespace trueno::guest {
 namespace {
@@ -45,15 +46,10 @@ protected:
         return value;
     }
 
-    static std::uint64_t seed() {
-        const char* text = std::getenv("TRUENO_SEED");
-        return text != nullptr ? std::stoull(text) : 1;
-    }
-
-    std::mt19937_64 random_{seed()};
+    std::mt19937_64 random_{test::seed()};
 
 private:
-    testing::ScopedTrace trace_{__FILE__, __LINE__, "TRUENO_SEED=" + std::to_string(seed())};
+    testing::ScopedTrace trace_{__FILE__, __LINE__, "TRUENO_SEED=" + std::to_string(test::seed())};
 };
 
 /// A helper whose answers are spoilt, and a model of what it owes.
@@ -75,15 +71,18 @@ protected:
         }
     }
 
-    /// A block's first byte tells its format, so that is spoilt most often.
+    /// A block's first byte tells its format. With other last bytes, it is a block of another page.
     void spoil_result(const Request& request, std::size_t entry) {
         trueno_ring_result& result = helper_->results(request)[entry];
-        const std::size_t reach = std::clamp<std::size_t>(result.length, 1, one_in(2) ? 2 : 3000);
-        if (one_in(2))
+        const auto block = std::as_writable_bytes(
+            helper_->output().subspan(request.data + entry * page_bytes,
+                                      std::clamp<std::size_t>(result.length, 5, page_bytes)));
+        if (one_in(3))
             result = spoilt(result);
+        else if (one_in(2))
+            spoil(block.last(5));
         else
-            spoil(std::as_writable_bytes(
-                helper_->output().subspan(request.data + entry * page_bytes, reach)));
+            spoil(one_in(2) ? block.first(1) : block);
     }
 
     void answer() {
