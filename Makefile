@@ -5,6 +5,9 @@
 #   make test-all         the module on every kernel and architecture; ONLY='matrix 6.1*' picks
 #   make soak             the full-size swap runs and repeated races on the debug kernel; selftests
 #   make torture          a random mix of I/O, swap and faults; takes SEED=N and MINUTES=N
+#   make fuzz [SECONDS=N] each libFuzzer target for that long; ONLY names some
+#   make mutants          break each invariant, and see a test catch it; ONLY='3 *' picks
+#   make coverage         the lines of kmod/ and helper/ that the tests run; fails under 90%
 #   make selftests        the kernel's own zram selftests, on our driver
 #   make test-system      the packages and zram's real clients, in guests that boot systemd
 #   make lint
@@ -27,6 +30,7 @@ BUILD = cmake --build $(CMAKE_DIR) -j$(JOBS)
 
 .PHONY: all module tools gpu-check demo test soak lint bench bench-kernel configure everything setup clean
 .PHONY: bench-ublk deb install uninstall test-system test-all selftests torture
+.PHONY: fuzz mutants coverage
 .NOTPARALLEL:
 
 all: module tools
@@ -63,7 +67,7 @@ demo: setup tools
 	@$(BUILD) --target swap-load
 	@TRUENO_CORPUS="$$(scripts/corpus)" scripts/vm tests/vm/demo
 
-test test-all soak torture lint: CMAKE_FLAGS += -DTRUENO_WERROR=ON
+test test-all soak torture mutants lint: CMAKE_FLAGS += -DTRUENO_WERROR=ON
 
 everything: configure
 	@$(BUILD) -- --quiet
@@ -82,6 +86,17 @@ soak: setup everything
 torture: setup configure
 	@$(BUILD) --target torture -- --quiet
 	@tests/vm/torture/run '$(or $(MINUTES),10)' '$(SEED)'
+
+fuzz: setup
+	@tests/fuzz/run $(or $(SECONDS),120) $(ONLY)
+
+mutants: setup configure
+	@$(BUILD) --target guest-tests -- --quiet
+	@tests/mutants/run $(if $(ONLY),'$(ONLY)')
+
+coverage:
+	@scripts/setup coverage
+	@scripts/coverage
 
 selftests: setup
 	@tests/run '* selftests'
