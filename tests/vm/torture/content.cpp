@@ -8,7 +8,8 @@
 namespace trueno::torture {
 namespace {
 
-guest::Page stamped(guest::Page page, std::size_t word, Stamp stamp) {
+guest::Page stamped(const guest::Page& plain, std::size_t word, Stamp stamp) {
+    guest::Page page = plain;
     std::memcpy(&page[word * sizeof(stamp)], &stamp, sizeof(stamp));
     return page;
 }
