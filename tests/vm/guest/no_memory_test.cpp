@@ -19,10 +19,12 @@ struct Steps {
     unsigned first = 6;
     unsigned last = 12;
     unsigned between = 0;
+    unsigned spared = 0; ///< at the start
 
     [[nodiscard]] bool include(unsigned step, unsigned total) const {
-        return step <= first || step + last > total ||
-               step % (total / (repeats(between) + 1) + 1) == 0;
+        const unsigned stride = (total - spared) / (repeats(between) + 1) + 1;
+        return step > spared &&
+               (step <= first || step + last > total || (step - spared) % stride == 0);
     }
 };
 
@@ -56,7 +58,6 @@ public:
     /// errno each time.
     void at_each_step(const std::function<long()>& call, const std::function<void(int)>& then,
                       Steps chosen = {}) const {
-        constexpr unsigned plenty = 1'000'000;
         const auto [error, left] = attempt(call, plenty);
         ASSERT_EQ(error, 0);
         then(error);
@@ -73,7 +74,13 @@ public:
         EXPECT_GT(refusals, 0);
     }
 
+    unsigned count(const std::function<long()>& call) const {
+        return plenty - attempt(call, plenty).second;
+    }
+
 private:
+    static constexpr unsigned plenty = 1'000'000;
+
     void change(const std::string& path, const char* text) {
         before_.emplace_back(path, read_file(path));
         set_file(path, text);
@@ -238,15 +245,20 @@ TEST(NoMemoryToLoad, LeavesNothingOfTheModule) {
     const NoDriver none;
     const std::string release = split(read_file("/proc/sys/kernel/osrelease")).at(0);
     const std::string image = read_file("/lib/modules/" + release + "/trueno_zram.ko");
-    Shortage().at_each_step(
-        [&] { return ::syscall(SYS_init_module, image.data(), image.size(), "num_devices=0"); },
-        [&](int error) {
-            EXPECT_EQ(try_unload(our_module), error == 0 ? 0 : ENOENT);
-            EXPECT_FALSE(exists(TRUENO_RING_PATH));
-            EXPECT_FALSE(exists("/sys/class/zram-control"));
-            EXPECT_THROW(helper_status(), FamilyMissing);
-        },
-        {.first = 0, .last = 0, .between = 6});
+    const auto load_with = [&](const char* parameter) {
+        return ::syscall(SYS_init_module, image.data(), image.size(), parameter);
+    };
+    const Shortage shortage;
+    // The kernel's loader warns if it finds no memory itself. The module refuses this at once.
+    const unsigned loader = shortage.count([&] { return load_with("num_devices=1000000"); });
+    shortage.at_each_step([&] { return load_with("num_devices=0"); },
+                          [&](int error) {
+                              EXPECT_EQ(try_unload(our_module), error == 0 ? 0 : ENOENT);
+                              EXPECT_FALSE(exists(TRUENO_RING_PATH));
+                              EXPECT_FALSE(exists("/sys/class/zram-control"));
+                              EXPECT_THROW(helper_status(), FamilyMissing);
+                          },
+                          {.first = 0, .last = 0, .between = 6, .spared = loader});
 }
 
 } // namespace
