@@ -5,6 +5,7 @@
 #include "batch/cpu_codec.hpp"
 #include "bench/measure.hpp"
 #include "common/failure.hpp"
+#include "common/same_filled.hpp"
 
 namespace trueno::analyze {
 namespace {
@@ -92,7 +93,7 @@ Comparison::Comparison(Workload workload, std::function<void(std::uint64_t)> on_
 
 void Comparison::add(const Page& page) {
     ++analysis_.sampled_pages;
-    if (bench::is_same_filled(page))
+    if (repeated_word(page))
         ++analysis_.same_filled_pages;
     else
         waiting_.push_back(page);

@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include "common/same_filled.hpp"
 #include "common/unique_fd.hpp"
 
 namespace trueno::bench {
@@ -49,7 +50,7 @@ PageFile read_file(const std::string& name, std::size_t total, std::size_t wante
             ::pread(fd.get(), page.data(), page_size, static_cast<off_t>(number * page_size));
         if (got != page_size)
             refuse(name, got < 0 ? std::strerror(errno) : "the file is shorter than its size says");
-        if (is_same_filled(page)) {
+        if (repeated_word(page)) {
             file.pages.pop_back();
             ++file.same_filled;
         }
@@ -60,11 +61,6 @@ PageFile read_file(const std::string& name, std::size_t total, std::size_t wante
 }
 
 } // namespace
-
-bool is_same_filled(const Page& page) {
-    constexpr std::size_t word = sizeof(std::uint64_t);
-    return std::memcmp(page.data(), page.data() + word, page_size - word) == 0;
-}
 
 std::vector<PageFile> read_page_files(const std::vector<std::string>& names, std::size_t limit) {
     const auto wanted = [limit](std::size_t total) {

@@ -18,8 +18,6 @@ inline constexpr std::size_t max_pages = (std::size_t{1} << 30) / page_size;
 /// Aligned as in the kernel, since that decides which accesses cross a cache line.
 struct alignas(page_size) Page : std::array<std::uint8_t, page_size> {};
 
-bool is_same_filled(const Page& page);
-
 struct PageFile {
     std::string name;
     std::vector<Page> pages;

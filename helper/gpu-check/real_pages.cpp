@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "batch/engine.hpp"
+#include "common/same_filled.hpp"
 #include "gpu-check/samples.hpp"
 
 namespace trueno::gpu_check {
@@ -30,10 +31,6 @@ std::uint64_t count_pages(const std::string& file) {
     if (size == 0 || size % page_size != 0)
         throw std::runtime_error(file + " is not one or more whole pages of 4096 bytes");
     return size / page_size;
-}
-
-bool same_filled(const Page& page) {
-    return std::equal(page.begin() + sizeof(long), page.end(), page.begin());
 }
 
 /// Where this process has private pages in RAM. Reading a device's mapping could have effects,
@@ -97,7 +94,7 @@ Bytes pages_from_own_memory(std::size_t most) {
     std::ifstream memory("/proc/self/mem", std::ios::binary);
     Page page{};
     const auto usable = [&](std::uintptr_t at) {
-        return read_page(memory, at, page) && !same_filled(page);
+        return read_page(memory, at, page) && !repeated_word(page);
     };
     std::vector<std::uintptr_t> addresses = resident_addresses();
     std::erase_if(addresses, [&](std::uintptr_t at) { return !usable(at); });

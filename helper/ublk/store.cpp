@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ublk/store.hpp"
 
-#include <cstring>
+#include "common/same_filled.hpp"
 
 namespace trueno::ublk {
 namespace {
@@ -13,14 +13,6 @@ std::uint64_t staging_footprint(const StoreSettings& settings) {
     if (settings.backend == Backend::cpu)
         return 0;
     return Stage::footprint(settings.batch_pages) + Drain::footprint(settings.batch_pages);
-}
-
-std::optional<std::uint64_t> repeated_word(PageView page) {
-    std::uint64_t word = 0;
-    if (std::memcmp(page.data(), &page[sizeof(word)], page_size - sizeof(word)) != 0)
-        return std::nullopt;
-    std::memcpy(&word, page.data(), sizeof(word));
-    return word;
 }
 
 } // namespace
