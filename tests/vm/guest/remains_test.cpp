@@ -61,6 +61,18 @@ TEST_F(Remains, NoneInTheDiskItsBackingDeviceDebugfsOrAnyRing) {
     EXPECT_EQ(read_file(device.block_state_path()), "");
 }
 
+TEST_F(Remains, NoneOfZsmallocsPages) {
+    Device device;
+    for (const std::size_t pages : {5, 23, 64}) {
+        device.start("lz4", pages);
+        device.disk().write(0, real_pages(pages));
+        EXPECT_GT(zsmalloc_pages(), 0);
+        EXPECT_EQ(zsmalloc_pages() * page_bytes, device.mm_stat().mem_used_total);
+        device.reset();
+        EXPECT_EQ(zsmalloc_pages(), 0);
+    }
+}
+
 /// Noise that every codec has to keep as it is, and a search of the guest's RAM for it.
 class Marker {
 public:

@@ -111,7 +111,7 @@ void LogAudit::read_on() {
 void audit_unloading(std::size_t areas) {
     check(try_unload(our_module), "unload the module");
     wait_until("the module's areas are freed", [&] { return module_areas() <= areas; });
-    expect_equal("the number of zsmalloc's pages", vm_statistic("nr_zspages"), 0);
+    expect_equal("the number of zsmalloc's pages", zsmalloc_pages(), 0);
     std::istringstream report(scan_for_leaks());
     std::vector<std::string> leaks;
     for (std::string line; std::getline(report, line);) {

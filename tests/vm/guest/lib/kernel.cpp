@@ -81,6 +81,12 @@ std::uint64_t vm_statistic(const std::string& name) {
     return std::stoull(lines.substr(at + 1 + name.size()));
 }
 
+// Each CPU holds back part of the count for a second or more, so it can read too high or too low.
+std::uint64_t zsmalloc_pages() {
+    set_file("/proc/sys/vm/stat_refresh", "1");
+    return vm_statistic("nr_zspages");
+}
+
 KernelLog::KernelLog() : file_(open_file("/dev/kmsg", O_RDONLY | O_NONBLOCK)) {
     check(error_of(::lseek(file_.get(), 0, SEEK_END)), "skip the old log");
 }

@@ -42,8 +42,11 @@ bool has_kmemleak();
 /// kmemleak's report, which takes some seconds. Empty if nothing has leaked.
 std::string scan_for_leaks();
 
-/// One of the counters in /proc/vmstat.
+/// One of the counters in /proc/vmstat. Those of events are exact, but the "nr_" ones lag.
 std::uint64_t vm_statistic(const std::string& name);
+
+/// The pages that all of zsmalloc's pools hold now.
+std::uint64_t zsmalloc_pages();
 
 class KernelLog {
 public:
