@@ -76,13 +76,14 @@ std::string describe_openers(const std::string& name) {
 
 int try_until_closed(const std::string& name, const std::function<int()>& attempt) {
     const auto start = std::chrono::steady_clock::now();
-    for (;; std::this_thread::sleep_for(50ms)) {
-        // Look first, or udev could close the device between the attempt and the look.
-        const auto waited = std::chrono::steady_clock::now() - start;
-        const bool last =
-            waited > long_patience || (waited > short_patience && !only_udev_has(name));
+    for (auto udev_seen = start;; std::this_thread::sleep_for(50ms)) {
+        const auto now = std::chrono::steady_clock::now();
+        const bool last = now - start > long_patience || now - udev_seen > short_patience;
         if (const int error = attempt(); error != EBUSY || last)
             return error;
+        // The short wait starts afresh: a file leaves /proc before its closing has ended.
+        if (only_udev_has(name))
+            udev_seen = std::chrono::steady_clock::now();
     }
 }
 
