@@ -79,13 +79,18 @@ void load_driver(const CreateOptions& options, std::ostream& err) {
     warn(err, message + "; using stock zram");
 }
 
+/// Whether somebody has begun to set it up by hand. A reset would forget these.
+bool is_prepared(const Snapshot& device) {
+    return device.backing || !device.secondaries.empty() || device.memory.limit_bytes != 0;
+}
+
 /// Holds a device until it is finished, and else leaves it unused, or gone if it is new.
 class Draft {
 public:
     /// For a device that exists, or else for a new one: `name`, or any if that is empty.
     Draft(const Control& control, std::string name, std::ostream& err)
         : control_(control), err_(err), name_(std::move(name)),
-          added_(name_.empty() || !Root().exists("/sys/block/" + name_)) {
+          before_(devices::read_device(Root(), name_)), added_(!before_) {
         if (name_.empty())
             name_ = control_.add();
         else if (added_)
@@ -94,7 +99,9 @@ public:
     Draft(const Draft&) = delete;
     Draft& operator=(const Draft&) = delete;
     ~Draft() {
-        if (added_ || changed_)
+        if (changed_ && before_ && is_prepared(*before_))
+            undo_prepared(*before_);
+        else if (added_ || changed_)
             undo(name_, added_);
     }
 
@@ -118,6 +125,16 @@ private:
         if (const int error = remove ? control_.remove(name) : control_.reset(name))
             warn(err_, fmt::format("cannot undo /dev/{0}: {1}; run 'trueno-zram reset {0}'", name,
                                    std::strerror(error)));
+    }
+
+    /// The user will run the command again, and must not get a lesser device unawares.
+    void undo_prepared(const Snapshot& before) const {
+        // Both drivers refuse this once the device has a size.
+        if (control_.set(name_, "comp_algorithm", before.algorithm) == 0)
+            return;
+        undo(name_, false);
+        warn(err_,
+             "a reset of " + before.path() + " forgets its earlier settings; write them again");
     }
 
     void add_named() const {
@@ -148,15 +165,15 @@ private:
     const Control& control_;
     std::ostream& err_;
     std::string name_;
+    std::optional<Snapshot> before_;
     bool added_;
     bool changed_ = false;
 };
 
-/// Empty if there is none. One with a backing device or a secondary is being set up by somebody.
+/// Empty if there is none.
 std::string first_free() {
     for (const Snapshot& device : devices::read_devices(Root()))
-        if (device.driver != Driver::ublk && !device.set_up() && !device.backing &&
-            device.secondaries.empty())
+        if (device.driver != Driver::ublk && !device.set_up() && !is_prepared(device))
             return device.name;
     return {};
 }
