@@ -24,12 +24,24 @@ std::vector<const CLI::App*> subcommands_of(const CLI::App& command) {
     return command.get_subcommands([](const CLI::App* sub) { return !sub->get_group().empty(); });
 }
 
+/// Null unless `name` is a flag that takes a value.
+const CLI::Option* flag_with_value(const CLI::App& command, const std::string& name) {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    return option && option->get_items_expected_min() > 0 ? option : nullptr;
+}
+
+/// "-fs" waits for a value, and "-d1min" has its own.
+const CLI::Option* awaited_after(const CLI::App& command, const std::string& word) {
+    if (word.starts_with("--"))
+        return flag_with_value(command, word);
+    for (std::size_t at = 1; at < word.size(); ++at)
+        if (const CLI::Option* option = flag_with_value(command, {'-', word[at]}))
+            return at + 1 == word.size() ? option : nullptr;
+    return nullptr;
+}
+
 void pass_flag(Place& place, const std::string& word) {
-    // Only the last of "-fs" can be waiting for its value.
-    const CLI::Option* option = place.command->get_option_no_throw(
-        word.starts_with("--") ? word : std::string{'-', word.back()});
-    if (option && option->get_items_expected_min() > 0)
-        place.awaited = option;
+    place.awaited = awaited_after(*place.command, word);
     if (const std::string prefix = "--sysroot="; word.starts_with(prefix))
         place.root = Root(word.substr(prefix.size()));
 }

@@ -185,6 +185,7 @@ TEST_F(Tree, CompletionFollowsTheCommandLine) {
     EXPECT_EQ(offers({"status", "--p"}), "words --prometheus");
     EXPECT_EQ(offers({"reset", "zram0", ""}), "words zram0 zram2 zram10");
     EXPECT_EQ(offers({"top", "/dev/zram1"}), "words /dev/zram10");
+    EXPECT_EQ(offers({"top", "-d1min", "--j"}), "words --json");
     EXPECT_EQ(offers({"create", "-fa", "lz4"}), "words lz4 lz4hc");
     EXPECT_EQ(offers({"create", "--algorithm=lz4:batch=8:ba"}),
               "words --algorithm=lz4:batch=8:backend=cpu --algorithm=lz4:batch=8:backend=async "
