@@ -142,12 +142,13 @@ std::optional<Snapshot> read_ublk(const Root& root, const std::string& name) {
 }
 
 std::optional<Snapshot> read_any(const Root& root, const std::string& name, const UseTables& uses) {
+    // First, so that a device which is removed meanwhile does not show zeros.
+    const Row stat(root, "/sys/block/" + name + "/stat");
     auto device = number_in(name, "zram") ? read_zram(root, name) : read_ublk(root, name);
     if (!device)
         return std::nullopt;
-    const Row stat(root, "/sys/block/" + name + "/stat");
-    device->reads = {stat[0], stat[2] * sector_bytes, stat[3], device->reads.failures};
-    device->writes = {stat[4], stat[6] * sector_bytes, stat[7], device->writes.failures};
+    device->reads = {stat[0], stat[2] * sector_bytes, device->reads.failures};
+    device->writes = {stat[4], stat[6] * sector_bytes, device->writes.failures};
     device->uses = uses.of(name);
     return device;
 }

@@ -32,7 +32,6 @@ struct Memory {
 struct Traffic {
     std::uint64_t requests = 0;
     std::uint64_t bytes = 0;
-    std::uint64_t milliseconds = 0;
     Count failures;
 };
 
