@@ -19,7 +19,6 @@ target_link_libraries(trueno_cli PRIVATE CLI11::CLI11 fmt::fmt PUBLIC
   trueno_bench
   trueno_monitor
   trueno_spec
-  trueno_admin
   trueno_ublk
   trueno_devices)
 # The command line is parsed once, and optimising CLI11 takes longer than all the rest.

@@ -11,6 +11,7 @@
 
 #include "common/errno_error.hpp"
 #include "common/text.hpp"
+#include "common/write.hpp"
 
 namespace trueno::monitor {
 namespace {
@@ -97,17 +98,7 @@ Extent Terminal::size() const {
 }
 
 bool Terminal::show(const std::string& text) const {
-    for (std::size_t done = 0; done < text.size();) {
-        const auto written = ::write(STDOUT_FILENO, text.data() + done, text.size() - done);
-        pollfd output{STDOUT_FILENO, POLLOUT, 0};
-        if (written >= 0)
-            done += static_cast<std::size_t>(written);
-        else if (errno == EAGAIN)
-            ::poll(&output, 1, -1);
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
+    return write_all(STDOUT_FILENO, text) == 0;
 }
 
 Input Terminal::wait(std::chrono::milliseconds limit) {
