@@ -4,7 +4,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <span>
 
 namespace trueno::analyze {
@@ -42,13 +41,15 @@ Pagemap::State decode(std::uint64_t entry) {
 } // namespace
 
 Pagemap::Pagemap(int fd, Search search)
-    : fd_(fd), search_(search), system_page_(::sysconf(_SC_PAGESIZE)) {}
+    : fd_(fd), system_page_(::sysconf(_SC_PAGESIZE)),
+      scans_(search == Search::quickest &&
+             scan({.end = system_page_}, [](auto, auto) { return false; })) {}
 
-void Pagemap::find_runs(const Mapping& mapping, const Visitor& visit) {
-    if (search_ == Search::quickest && scan(mapping, visit))
-        return;
-    search_ = Search::by_entry;
-    read_entries(mapping, visit);
+void Pagemap::find_runs(const Mapping& mapping, const Visitor& visit) const {
+    if (scans_)
+        scan(mapping, visit);
+    else
+        read_entries(mapping, visit);
 }
 
 Pagemap::State Pagemap::state_of(std::uint64_t address) const {
@@ -57,7 +58,7 @@ Pagemap::State Pagemap::state_of(std::uint64_t address) const {
     return ::pread(fd_, &entry, sizeof(entry), offset) > 0 ? decode(entry) : State::absent;
 }
 
-/// Returns false if the kernel has no such ioctl.
+/// Returns false if the ioctl fails, as where the kernel lacks it.
 bool Pagemap::scan(const Mapping& mapping, const Visitor& visit) const {
     std::vector<ScanRegion> regions(regions_per_call);
     ScanRequest request{};
@@ -73,7 +74,7 @@ bool Pagemap::scan(const Mapping& mapping, const Visitor& visit) const {
     for (request.start = mapping.start; request.start < mapping.end;) {
         const int count = ::ioctl(fd_, scan_ioctl, &request);
         if (count < 0)
-            return errno != ENOTTY && errno != EINVAL;
+            return false;
         if (count == 0)
             break;
         for (const ScanRegion& region : std::span(regions).first(count))

@@ -25,20 +25,21 @@ public:
     Pagemap(int fd, Search search);
 
     /// Ends early if the process does.
-    void find_runs(const Mapping& mapping, const Visitor& visit);
+    void find_runs(const Mapping& mapping, const Visitor& visit) const;
 
     [[nodiscard]] State state_of(std::uint64_t address) const;
 
-    /// Whether a run can include the zero page.
-    [[nodiscard]] bool reads_entries() const { return search_ == Search::by_entry; }
+    [[nodiscard]] bool may_find_zero_page(const Mapping& mapping) const {
+        return !scans_ && mapping.shares_pages;
+    }
 
 private:
     bool scan(const Mapping& mapping, const Visitor& visit) const;
     void read_entries(const Mapping& mapping, const Visitor& visit) const;
 
     int fd_;
-    Search search_;
     std::uint64_t system_page_;
+    bool scans_;
 };
 
 } // namespace trueno::analyze

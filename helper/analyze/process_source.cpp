@@ -66,19 +66,20 @@ public:
     void sample(Picker& picker, Sink& sink) override {
         std::uint64_t end = 0;
         for (const Mapping& mapping : mappings_) {
-            std::uint64_t rank = end;
-            end += mapping.anonymous_bytes / page_size;
+            const std::uint64_t first = end;
+            const std::uint64_t pages = mapping.anonymous_bytes / page_size;
+            end += pages;
             if (picker.rank() >= end)
                 continue;
-            pagemap_.find_runs(mapping, [&](std::uint64_t from, std::uint64_t to) {
-                if (from == to)
-                    sink.tick();
-                const std::uint64_t past = std::min(rank + (to - from) / page_size, end);
-                for (; picker.rank() < past; picker.advance())
-                    read_page(from + (picker.rank() - rank) * page_size, sink);
-                rank = past;
-                return picker.rank() < end;
-            });
+            if (const std::uint64_t found = count_with_zero_pages(mapping, sink); found > pages) {
+                std::uint64_t picks = 0;
+                for (; picker.rank() < end; picker.advance())
+                    ++picks;
+                sample_among_zero_pages(mapping, found, picks, sink);
+                continue;
+            }
+            visit_picks(mapping, picker, first, end, sink,
+                        [&](std::uint64_t address) { pass_on(read_page(address), sink); });
             for (; picker.rank() < end; picker.advance())
                 sink.miss();
         }
@@ -122,14 +123,65 @@ private:
         throw errno_failure(error, "cannot open " + path);
     }
 
+    /// The mapping's pages have the ranks from `rank` to `end`. Stops early if it has fewer.
+    void visit_picks(const Mapping& mapping, Picker& picker, std::uint64_t rank, std::uint64_t end,
+                     Sink& sink, const std::function<void(std::uint64_t address)>& visit) const {
+        pagemap_.find_runs(mapping, [&](std::uint64_t from, std::uint64_t to) {
+            if (from == to)
+                sink.tick();
+            const std::uint64_t past = std::min(rank + (to - from) / page_size, end);
+            for (; picker.rank() < past; picker.advance())
+                visit(from + (picker.rank() - rank) * page_size);
+            rank = past;
+            return picker.rank() < end;
+        });
+    }
+
+    /// The pages in the mapping's runs, or 0 if none of those can be the kernel's zero page.
+    std::uint64_t count_with_zero_pages(const Mapping& mapping, Sink& sink) const {
+        std::uint64_t bytes = 0;
+        if (pagemap_.may_find_zero_page(mapping))
+            pagemap_.find_runs(mapping, [&](std::uint64_t from, std::uint64_t to) {
+                if (from == to)
+                    sink.tick();
+                bytes += to - from;
+                return true;
+            });
+        return bytes / page_size;
+    }
+
+    /// The zero page looks like any shared page of zeros, but smaps has told how many pages are
+    /// real. So this picks from all that were `found`, at the same rate, and drops the surplus
+    /// from among those that look so.
+    void sample_among_zero_pages(const Mapping& mapping, std::uint64_t found, std::uint64_t picks,
+                                 Sink& sink) {
+        const std::uint64_t pages = mapping.anonymous_bytes / page_size;
+        Picker wider(found, static_cast<std::uint64_t>(__uint128_t{picks} * found / pages));
+        std::uint64_t surplus = wider.count() - picks;
+        visit_picks(mapping, wider, 0, found, sink, [&](std::uint64_t address) {
+            const Pagemap::State state = read_page(address);
+            if (surplus != 0 && state == Pagemap::State::shared && page_ == Page{}) {
+                --surplus;
+            } else if (picks != 0) {
+                --picks;
+                pass_on(state, sink);
+            }
+        });
+        for (; picks != 0; --picks)
+            sink.miss();
+    }
+
     /// The second look is because reading a page that has gone meanwhile would fault it in.
-    void read_page(std::uint64_t address, Sink& sink) {
+    Pagemap::State read_page(std::uint64_t address) {
         const Pagemap::State state = pagemap_.state_of(address);
-        const bool may_be_zero_page = pagemap_.reads_entries() && state == Pagemap::State::shared;
-        if (state == Pagemap::State::absent ||
-            ::pread(memory_.get(), page_.data(), page_size, static_cast<off_t>(address)) !=
-                page_size ||
-            (may_be_zero_page && page_ == Page{}))
+        if (state == Pagemap::State::absent || ::pread(memory_.get(), page_.data(), page_size,
+                                                       static_cast<off_t>(address)) != page_size)
+            return Pagemap::State::absent;
+        return state;
+    }
+
+    void pass_on(Pagemap::State state, Sink& sink) const {
+        if (state == Pagemap::State::absent)
             sink.miss();
         else
             sink.take(page_);

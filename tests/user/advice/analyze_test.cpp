@@ -169,6 +169,7 @@ private:
 struct Tally : analyze::Sink {
     std::multiset<std::uint64_t> marked;
     std::uint64_t taken = 0;
+    std::uint64_t zeros = 0;
     std::uint64_t missed = 0;
 
     void take(const analyze::Page& page) override {
@@ -177,6 +178,7 @@ struct Tally : analyze::Sink {
         if (words[0] == Subject::mark)
             marked.insert(words[1]);
         ++taken;
+        zeros += page == analyze::Page{} ? 1 : 0;
     }
     void miss() override { ++missed; }
     void tick() override {}
@@ -217,9 +219,7 @@ TEST_P(Sampling, FindsEachWrittenPageOnceAndFaultsNothingIn) {
         expected.insert(page);
     EXPECT_EQ(tally.marked, expected);
     EXPECT_EQ(subject.anonymous_bytes(), before);
-    if (scans()) {
-        EXPECT_EQ(tally.missed, 0U);
-    }
+    EXPECT_EQ(tally.missed, 0U);
 }
 
 TEST_P(Sampling, IsEvenOverTheResidentPages) {
@@ -233,6 +233,31 @@ TEST_P(Sampling, IsEvenOverTheResidentPages) {
     tally.sample(*source, source->workload().pages / 20);
     EXPECT_NEAR(tally.marked.size(), 400, 3);
     EXPECT_NEAR(std::distance(tally.marked.begin(), tally.marked.lower_bound(4000)), 200, 3);
+}
+
+TEST_P(Sampling, TellsZerosThatAForkSharesFromPagesThatWereOnlyRead) {
+    for (const std::uint64_t only_read : {0, 3000}) {
+        Subject subject((only_read + 4000) * page_bytes, [only_read](std::uint8_t* memory) {
+            for (std::uint64_t page = 0; page < only_read; ++page)
+                *static_cast<volatile std::uint8_t*>(memory + page * page_bytes);
+            std::memset(memory + only_read * page_bytes, 0, 2000 * page_bytes);
+            for (std::uint64_t page = 2000; page < 4000; ++page)
+                Subject::stamp(memory, only_read + page);
+            if (const pid_t parent = ::getpid(); ::fork() == 0) {
+                ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+                if (::getppid() == parent)
+                    ::pause();
+                ::_exit(0);
+            }
+        });
+        const auto source = analyze::open_process(subject.pid, GetParam());
+        for (const int step : {1, 10}) {
+            Tally tally;
+            tally.sample(*source, source->workload().pages / step);
+            EXPECT_NEAR(tally.marked.size(), 2000.0 / step, step == 1 ? 0 : 4) << only_read;
+            EXPECT_GE(tally.zeros, 2000U / step - 4) << only_read;
+        }
+    }
 }
 
 TEST_P(Sampling, IsQuickOnAHugeSparseMapping) {
