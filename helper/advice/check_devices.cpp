@@ -21,12 +21,35 @@ std::uint64_t counter(const Snapshot& device, const char* name) {
     return device.number(name).value_or(0);
 }
 
+std::string codec_of(const std::string& algorithm) {
+    return algorithm.substr(0, algorithm.find(':'));
+}
+
+/// Only these have vector code, and only these can a helper write.
+bool is_our_codec(const std::string& codec) {
+    return codec == "adaptive" || codec == "stencil" || codec == "lz4";
+}
+
+/// The codecs of the module's algorithms that have backend=gpu.
+std::vector<std::string> gpu_codecs(const Snapshot& device) {
+    std::vector<std::string> codecs;
+    if (device.driver == devices::Driver::trueno && device.backend == "gpu")
+        codecs.push_back(codec_of(device.algorithm));
+    for (const std::string& algorithm : device.secondaries)
+        if (algorithm.find(":backend=gpu") != algorithm.npos)
+            codecs.push_back(codec_of(algorithm));
+    return codecs;
+}
+
 bool wants_gpu(const Snapshot& device) {
-    const auto asks = [](const std::string& algorithm) {
-        return algorithm.find(":backend=gpu") != algorithm.npos;
-    };
-    return device.driver == devices::Driver::trueno &&
-           (device.backend == "gpu" || std::ranges::any_of(device.secondaries, asks));
+    return std::ranges::any_of(gpu_codecs(device), is_our_codec);
+}
+
+/// The primary algorithm has backend=gpu in vain. With a dictionary, even "lz4" is not ours.
+bool is_never_offloaded(const Snapshot& device) {
+    return device.driver == devices::Driver::trueno && device.backend == "gpu" &&
+           (!is_our_codec(codec_of(device.algorithm)) ||
+            (device.helper == "ready" && device.number("batch_pages") == 0U));
 }
 
 std::string cure_for_no_helper(const Patient& patient) {
@@ -83,11 +106,24 @@ Verdict judge_own_gpu(const Patient& patient, const Snapshot& device) {
                              : "start it again without backend=gpu, or with a usable GPU"};
 }
 
-Verdict judge_simd(const Patient& patient, const Snapshot& device) {
-    const std::string codec = device.algorithm.substr(0, device.algorithm.find(':'));
-    const bool needs_vectors = codec == "adaptive" || codec == "stencil";
-    if (device.simd.empty() || (!needs_vectors && codec != "lz4"))
+Verdict judge_gpu_codec(const Patient&, const Snapshot& device) {
+    const auto codecs = gpu_codecs(device);
+    const auto codec = is_never_offloaded(device) ? codecs.begin()
+                                                  : std::ranges::find_if_not(codecs, is_our_codec);
+    if (codec == codecs.end())
         return std::nullopt;
+    return Finding{
+        Level::warning, "helper",
+        fmt::format("it has backend=gpu, but the helper cannot write {}{}, so the CPU does", *codec,
+                    is_our_codec(*codec) ? " with a dictionary" : ""),
+        "use adaptive, stencil or plain lz4, or take backend=gpu out of the algorithm"};
+}
+
+Verdict judge_simd(const Patient& patient, const Snapshot& device) {
+    const std::string codec = codec_of(device.algorithm);
+    if (device.simd.empty() || !is_our_codec(codec))
+        return std::nullopt;
+    const bool needs_vectors = codec != "lz4";
     if (device.simd != "scalar")
         return Finding{Level::ok, "simd", codec + " runs on " + device.simd};
     if (device.algorithm.find(":simd=scalar") != std::string::npos)
@@ -108,8 +144,8 @@ Verdict judge_fallbacks(const Patient&, const Snapshot& device) {
     const std::uint64_t fallen = counter(device, "fallback_pages");
     const std::uint64_t all = device.backend == "gpu" ? fallen + counter(device, "helper_pages")
                                                       : device.writes.bytes / TZ_PAGE_SIZE;
-    // Without a helper, that is the finding.
-    if (fallen < telling_pages || fallen <= all / 2 ||
+    // Without a helper that can serve it, that is the finding.
+    if (fallen < telling_pages || fallen <= all / 2 || is_never_offloaded(device) ||
         (device.backend == "gpu" && (device.helper == "none" || device.helper == "failed")))
         return std::nullopt;
     const std::string share = fmt::format("{} of {} pages", fallen, std::max(all, fallen));
@@ -202,8 +238,9 @@ Verdict judge_density(const Patient&, const Snapshot& device) {
 void check_devices(const Patient& patient, Findings& findings) {
     check_gpu_and_helper(patient, findings);
     for (const Snapshot& device : patient.devices)
-        for (const auto judge : {judge_own_gpu, judge_simd, judge_fallbacks, judge_rejections,
-                                 judge_damage, judge_limit, judge_writes, judge_density})
+        for (const auto judge :
+             {judge_own_gpu, judge_gpu_codec, judge_simd, judge_fallbacks, judge_rejections,
+              judge_damage, judge_limit, judge_writes, judge_density})
             if (auto finding = judge(patient, device))
                 findings.emplace_back(std::move(*finding)).device = device.name;
 }

@@ -13,27 +13,28 @@ namespace {
 constexpr const char* dkms_tree = "/var/lib/dkms/trueno-zram/";
 constexpr const char* without_module = "'trueno-zram ublk' needs no module of ours";
 
-bool file_has(const Root& root, const std::string& file, std::string_view text) {
-    return root.read(file).value_or("").find(text) != std::string::npos;
-}
-
 bool is_older(const std::string& release, const std::string& other) {
     return ::strverscmp(release.c_str(), other.c_str()) < 0;
 }
 
 bool is_installed_for(const Root& root, const std::string& release) {
-    return file_has(root, "/lib/modules/" + release + "/modules.dep", "trueno_zram.ko");
+    const std::string modules = root.read("/lib/modules/" + release + "/modules.dep").value_or("");
+    return modules.find("trueno_zram.ko") != modules.npos;
 }
 
 /// Why this kernel can never take the module, or nothing. The limits are those of dkms.conf.
-std::string unfit_kernel(const Root& root, const std::string& release) {
+/// `banner` is what uname -v says of it, if it is running.
+std::string unfit_kernel(const Root& root, const std::string& release,
+                         const std::string& banner = "") {
+    const std::string config = root.read("/boot/config-" + release).value_or("");
+    const std::string lead = "the module does not support Linux " + release + ", which ";
     if (is_older(release, "6.1"))
-        return "is older than 6.1";
-    if (file_has(root, "/proc/sys/kernel/version", "PREEMPT_RT"))
-        return "is built with PREEMPT_RT";
-    if (const auto config = root.read("/boot/config-" + release);
-        config && config->find("\nCONFIG_ZSMALLOC=") == std::string::npos)
-        return "is built without CONFIG_ZSMALLOC";
+        return lead + "is older than 6.1";
+    if (banner.find("PREEMPT_RT") != banner.npos ||
+        config.find("\nCONFIG_PREEMPT_RT=y") != config.npos)
+        return lead + "is built with PREEMPT_RT";
+    if (!config.empty() && config.find("\nCONFIG_ZSMALLOC=") == config.npos)
+        return lead + "is built without CONFIG_ZSMALLOC";
     return "";
 }
 
@@ -165,10 +166,9 @@ void check_modprobe(const Root& root, Findings& findings) {
 
 /// What stands between the running kernel and our module.
 void check_obstacles(const Root& root, const std::string& release, Findings& findings) {
-    if (const std::string flaw = unfit_kernel(root, release); !flaw.empty()) {
-        findings.push_back({Level::problem, "kernel",
-                            "the module does not support Linux " + release + ", which " + flaw,
-                            "boot another kernel"});
+    const std::string banner = root.text("/proc/sys/kernel/version").value_or("");
+    if (const std::string flaw = unfit_kernel(root, release, banner); !flaw.empty()) {
+        findings.push_back({Level::problem, "kernel", flaw, "boot another kernel"});
         return;
     }
     if (root.number("/proc/sys/kernel/modules_disabled") == 1U)
@@ -194,7 +194,12 @@ void check_next_kernel(const Root& root, const std::string& release, Findings& f
     for (const std::string& other : root.list("/lib/modules"))
         if (is_older(newest, other) && root.exists("/lib/modules/" + other + "/kernel"))
             newest = other;
-    if (newest != release && !is_installed_for(root, newest))
+    if (newest == release || is_installed_for(root, newest))
+        return;
+    if (const std::string flaw = unfit_kernel(root, newest); !flaw.empty())
+        findings.push_back({Level::warning, "kernel", flaw,
+                            "the next boot may get it: remove it, or make another the default"});
+    else
         explain_missing(root, newest, Level::warning, findings);
 }
 

@@ -120,6 +120,9 @@ TEST_F(Doctor, WarnsOfANewerKernelWithoutTheModule) {
     expect("");
     put("/lib/modules/6.12.10-amd64/kernel/a", "");
     expect("warning:headers", {"6.12.10-amd64"});
+    // No headers would help here: DKMS passes such a kernel over.
+    put("/boot/config-6.12.10-amd64", "#\nCONFIG_PREEMPT_RT=y\nCONFIG_ZSMALLOC=m\n");
+    expect("warning:kernel", {"6.12.10-amd64", "PREEMPT_RT"});
 }
 
 TEST_F(Doctor, KnowsKernelsThatCannotTakeTheModule) {
@@ -220,6 +223,23 @@ TEST_F(Doctor, TracesAMissingHelperToItsCause) {
     expect("warning:helper");
     use_gpu("stalled");
     expect("warning:helper", {"stalled", "restart"});
+}
+
+TEST_F(Doctor, DoesNotBlameTheHelperForACodecThatItCannotWrite) {
+    put(zram0 + "comp_algorithm", "[zstd:backend=gpu]\n");
+    put(zram0 + "trueno/fallback_pages", "9000\n");
+    for (const char* helper : {"none", "ready"}) {
+        use_gpu(helper);
+        expect("warning:helper", {"cannot write zstd"});
+    }
+    put(zram0 + "comp_algorithm", "[lz4:backend=gpu]\n");
+    put(zram0 + "trueno/batch_pages", "0\n");
+    expect("warning:helper", {"cannot write lz4", "dictionary"});
+
+    put(zram0 + "trueno/backend", "cpu\n");
+    put(zram0 + "trueno/fallback_pages", "0\n");
+    put(zram0 + "recomp_algorithm", "#1: [lz4hc:backend=gpu]\n");
+    expect("warning:helper", {"cannot write lz4hc"});
 }
 
 TEST_F(Doctor, ExplainsScalarCode) {
