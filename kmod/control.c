@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/device.h>
 #include <linux/idr.h>
+#include <linux/wait_bit.h>
 
 #include "attrs.h"
 #include "control.h"
@@ -40,6 +41,7 @@ int tz_control_add(void)
 
 static void destroy(struct tz_device *dev)
 {
+	wait_var_event(&dev->visitors, !atomic_read_acquire(&dev->visitors));
 	tz_debugfs_remove(dev);
 	tz_device_destroy(dev);
 }
@@ -66,14 +68,33 @@ int tz_control_remove(int id)
 	return 0;
 }
 
-int tz_control_for_each(int *id, int (*visit)(struct tz_device *dev, void *arg), void *arg)
+static struct tz_device *begin_visit(int *id)
 {
 	struct tz_device *dev;
 
 	guard(mutex)(&devices_lock);
-	for (; (dev = idr_get_next(&devices, id)); ++*id) {
+	dev = idr_get_next(&devices, id);
+	if (dev)
+		atomic_inc(&dev->visitors);
+	return dev;
+}
+
+/* The device may be gone by the waking, which uses only the address. */
+static void end_visit(struct tz_device *dev)
+{
+	if (atomic_dec_and_test(&dev->visitors))
+		wake_up_var(&dev->visitors);
+}
+
+/* A visit can wait behind a reset, and that behind a writeback, so it is made without the lock. */
+int tz_control_for_each(int *id, int (*visit)(struct tz_device *dev, void *arg), void *arg)
+{
+	struct tz_device *dev;
+
+	for (; (dev = begin_visit(id)); ++*id) {
 		int err = visit(dev, arg);
 
+		end_visit(dev);
 		if (err)
 			return err;
 	}

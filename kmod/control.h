@@ -13,7 +13,7 @@ int tz_control_add(void);
 int tz_control_remove(int id);
 
 /*
- * Calls @visit for each device from *@id on, and keeps it from removal meanwhile. Stops at the
+ * Calls @visit for each device from *@id on, whose removal waits for that call. Stops at the
  * first error and returns it, with *@id at that device; otherwise *@id ends past the last.
  */
 int tz_control_for_each(int *id, int (*visit)(struct tz_device *dev, void *arg), void *arg);

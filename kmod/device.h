@@ -19,6 +19,7 @@ struct tz_device {
 	struct tz_stats __percpu *stats;
 	bool claimed;		/* by a reset. Both refuse openers; under open_mutex */
 	bool retired;
+	atomic_t visitors;	/* calls from tz_control_for_each() that are under way */
 	struct dentry *debugfs;
 	struct mutex cold_lock;	/* one writeback or recompression at a time; only ever tried */
 	struct tz_writeback_policy writeback;

@@ -185,8 +185,60 @@ static void a_removal_that_waits_holds_up_no_other_device(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, tz_control_add(), 0);
 }
 
+struct slow_visit {
+	struct work_struct work;
+	struct completion began;
+	struct completion may_end;
+};
+
+static int visit_slowly(struct tz_device *dev, void *arg)
+{
+	struct slow_visit *visit = arg;
+
+	complete(&visit->began);
+	wait_for_completion(&visit->may_end);
+	return !tz_device_config(dev, 0).algorithm;
+}
+
+static void visit_all(struct work_struct *work)
+{
+	int id = 0;
+
+	tz_control_for_each(&id, visit_slowly, container_of(work, struct slow_visit, work));
+}
+
+static void a_visit_that_waits_holds_up_only_its_devices_removal(struct kunit *test)
+{
+	struct slow_visit *visit = tz_test_alloc(test, sizeof(*visit));
+	struct fixture *f = test->priv;
+	struct work_struct removal;
+
+	INIT_WORK(&visit->work, visit_all);
+	init_completion(&visit->began);
+	init_completion(&visit->may_end);
+	queue_work(system_unbound_wq, &visit->work);
+	wait_for_completion(&visit->began);
+	KUNIT_EXPECT_EQ(test, tz_control_add(), 1);
+	KUNIT_EXPECT_EQ(test, tz_control_remove(1), 0);
+
+	INIT_WORK_ONSTACK(&removal, remove_first_device);
+	queue_work(system_unbound_wq, &removal);
+	while (!READ_ONCE(f->dev->retired))
+		schedule_timeout_uninterruptible(1);
+	/* Only time can show that the removal goes no further. */
+	schedule_timeout_uninterruptible(HZ / 5);
+	KUNIT_EXPECT_TRUE(test, disk_live(f->dev->disk));
+
+	complete(&visit->may_end);
+	flush_work(&visit->work);
+	flush_work(&removal);
+	destroy_work_on_stack(&removal);
+	KUNIT_EXPECT_EQ(test, tz_control_add(), 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_removal_that_waits_holds_up_no_other_device),
+	KUNIT_CASE(a_visit_that_waits_holds_up_only_its_devices_removal),
 	KUNIT_CASE(a_success_keeps_the_error_of_a_chained_bio),
 	KUNIT_CASE(a_device_without_a_disksize_refuses_io),
 	KUNIT_CASE(staging_does_not_stretch_mem_limit),
