@@ -11,11 +11,16 @@
 struct dictionary {
 	zstd_cdict *compress;
 	zstd_ddict *decompress;
+	bool lacked_memory;	/* zstd does not say why it made none */
 };
 
 static void *dictionary_alloc(void *opaque, size_t size)
 {
-	return kvmalloc(size, GFP_KERNEL | __GFP_NOWARN);
+	void *address = kvmalloc(size, GFP_KERNEL | __GFP_NOWARN);
+	struct dictionary *dict = opaque;
+
+	dict->lacked_memory |= !address;
+	return address;
 }
 
 static void dictionary_free(void *opaque, void *address)
@@ -48,8 +53,9 @@ static void release_params(struct zcomp_params *params)
 
 static int setup_params(struct zcomp_params *params)
 {
-	const zstd_custom_mem memory = { dictionary_alloc, dictionary_free, NULL };
+	zstd_custom_mem memory = { dictionary_alloc, dictionary_free, NULL };
 	struct dictionary *dict;
+	int err;
 
 	params->level = tz_backend_level(params, USUAL_LEVEL, zstd_min_clevel(), zstd_max_clevel());
 	params->drv_data = NULL;
@@ -60,14 +66,17 @@ static int setup_params(struct zcomp_params *params)
 	if (!dict)
 		return -ENOMEM;
 	params->drv_data = dict;
+	memory.opaque = dict;
 	dict->compress = zstd_create_cdict_byreference(params->dict, params->dict_sz,
 						       parameters_of(params).cParams, memory);
 	dict->decompress = zstd_create_ddict_byreference(params->dict, params->dict_sz, memory);
 	if (dict->compress && dict->decompress)
 		return 0;
-	pr_err("zstd cannot use the dictionary: it is damaged, or this kernel's zstd takes none\n");
+	err = dict->lacked_memory ? -ENOMEM : -EINVAL;
+	if (err == -EINVAL)
+		pr_err("zstd cannot use the dictionary: it is damaged, or this kernel's zstd takes none\n");
 	release_params(params);
-	return -EINVAL;
+	return err;
 }
 
 static int create_ctx(struct zcomp_params *params, struct zcomp_ctx *ctx)

@@ -17,14 +17,15 @@ namespace {
 /// Which of a call's allocations are to be the first that fails. Ours tend to come first and last.
 struct Steps {
     unsigned first = 6;
-    unsigned last = 12;
+    /// Counted in refusals, going backwards. The kernel's own allocations come and go from one call
+    /// to the next, and the very last may fail unnoticed.
+    unsigned last = 10;
     unsigned between = 0;
     unsigned spared = 0; ///< at the start
 
     [[nodiscard]] bool include(unsigned step, unsigned total) const {
         const unsigned stride = (total - spared) / (repeats(between) + 1) + 1;
-        return step > spared &&
-               (step <= first || step + last > total || (step - spared) % stride == 0);
+        return step > spared && (step <= first || (step - spared) % stride == 0);
     }
 };
 
@@ -54,8 +55,8 @@ public:
             EXPECT_EQ(write_file(old->first, old->second), 0) << old->first;
     }
 
-    /// Makes the system call in `call` with ever more allocations allowed, and gives `then` the
-    /// errno each time.
+    /// Makes the system call in `call` with each chosen number of allocations allowed, and gives
+    /// `then` the errno each time.
     void at_each_step(const std::function<long()>& call, const std::function<void(int)>& then,
                       Steps chosen = {}) const {
         const auto [error, left] = attempt(call, plenty);
@@ -63,8 +64,8 @@ public:
         then(error);
         const unsigned steps = plenty - left;
         unsigned refusals = 0;
-        for (unsigned step = 1; step <= steps && !testing::Test::HasFailure(); ++step) {
-            if (!chosen.include(step, steps))
+        for (unsigned step = steps; step != 0 && !testing::Test::HasFailure(); --step) {
+            if (refusals >= chosen.last && !chosen.include(step, steps))
                 continue;
             SCOPED_TRACE(std::to_string(step) + " of " + std::to_string(steps));
             const int result = attempt(call, step).first;
@@ -154,8 +155,10 @@ TEST_F(NoMemory, ForADisksizeLeavesTheDeviceAsItWas) {
             configure();
         };
         // In between, zsmalloc makes slab caches, whose names the kernel leaks on such a failure.
+        // zstd digests its dictionary before it sets up the CPUs.
         write_at_each_step("disksize", "16K", then,
-                           {.first = &setting == settings.data() ? 6U : 0});
+                           {.first = &setting == settings.data() ? 6U : 0,
+                            .last = setting.first == "zstd" ? 20U : 10});
         device_.set("disksize", "16K");
         expect_working();
     }
