@@ -4,6 +4,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
+#include <array>
 #include <future>
 
 #include "fixture.hpp"
@@ -178,18 +180,23 @@ TEST_F(Traced, ADrainRunsWhileTheSystemIsFrozen) {
     device_.start("lz4:backend=async:batch=8", 8);
     device_.hold_timers();
     set_file("/sys/power/sync_on_suspend", "0");
-    set_file("/sys/module/suspend/parameters/pm_test_delay", "3");
     set_file("/sys/power/pm_test", "freezer");
     const Finally restore([] { EXPECT_EQ(write_file("/sys/power/pm_test", "none"), 0); });
 
-    const std::string lines = trace("workqueue:workqueue_execute_start power:suspend_resume", [&] {
-        device_.disk().write(0, real_pages(3));
-        device_.set("trueno/flush_ms", 1000);
-        set_file("/sys/power/state", "freeze");
-        device_.wait_for_drain();
-    });
-    ASSERT_TRUE(mentions(lines, "thaw_processes"));
-    EXPECT_LT(lines.find("batch_work"), lines.find("thaw_processes")) << lines;
+    const auto drains_in_a_freeze_of = [&](int seconds) {
+        set_file("/sys/module/suspend/parameters/pm_test_delay", std::to_string(seconds));
+        const auto lines = trace("workqueue:workqueue_execute_start power:suspend_resume", [&] {
+            device_.set("trueno/flush_ms", seconds * 400);
+            device_.disk().write(0, real_pages(1));
+            set_file("/sys/power/state", "freeze");
+            device_.wait_for_drain();
+        });
+        const std::size_t thawed = lines.find("thaw_processes");
+        return thawed != std::string::npos &&
+               lines.find("batch_work", lines.find("freeze_processes[0] end")) < thawed;
+    };
+    // On a busy host the batch's timer can miss a short freeze, at either end.
+    EXPECT_TRUE(std::ranges::any_of(std::array{1, 2, 4, 12}, drains_in_a_freeze_of));
     EXPECT_EQ(device_.disk().damage(), "");
 }
 

@@ -15,9 +15,9 @@ protected:
     }
 
     /// Goes on after an error, and returns how many pages were taken.
-    std::size_t write_noise(std::size_t count) {
+    std::size_t write_noise(std::size_t first, std::size_t end) {
         std::size_t taken = 0;
-        for (std::size_t index = 0; index < count; ++index) {
+        for (std::size_t index = first; index < end; ++index) {
             const int error = device_.disk().try_write(index, noise_page(index));
             EXPECT_TRUE(error == 0 || error == EIO) << "page " << index << ": " << error;
             taken += error == 0 ? 1 : 0;
@@ -54,8 +54,7 @@ TEST_F(KnownFaults, ADisksizeNeedsNoCryptoModuleAndNoHelper) {
     EXPECT_EQ(device_.counters(), Counters{.fallback = 4});
 
     const ServingHelper helper(4, 8);
-    device_.set("trueno/deadline_ms", 600'000);
-    device_.set("trueno/helper_min_pages", 1);
+    device_.hold_timers();
     EXPECT_EQ(device_.helper(), "ready");
     device_.disk().write(4, real_pages(8));
     device_.wait_for_drain();
@@ -72,9 +71,13 @@ TEST_F(KnownFaults, WritesFailAtMemLimitAndWorkAfterADiscard) {
         device_.set("mem_limit", "1M");
         device_.hold_timers();
 
+        // Else a writer could reach the limit, and compress all itself, before the helper has run.
+        std::size_t taken = write_noise(0, 16);
+        device_.wait_for_drain();
+        taken += write_noise(16, written);
+
         // A drain that races with the writer can move the limit a little.
         const std::size_t slack = backend == "gpu" ? 16 : 0;
-        const std::size_t taken = write_noise(written);
         EXPECT_GE(taken, pages_per_mib - slack);
         EXPECT_LE(taken, pages_per_mib + slack);
         device_.flush();

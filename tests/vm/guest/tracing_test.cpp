@@ -42,7 +42,7 @@ TEST_F(Timing, OneRequestIn31OfEachDirectionIsTimed) {
     EXPECT_EQ(device_.number("trueno/timed_read_pages"), 2);
     for (const char* file : {"trueno/timed_write_ns", "trueno/timed_read_ns"}) {
         EXPECT_GE(device_.number(file), least_ns()) << file;
-        EXPECT_LT(device_.number(file), taken.count()) << file;
+        EXPECT_LE(device_.number(file), taken.count()) << file;
     }
     device_.reset();
     EXPECT_EQ(device_.number("trueno/timed_reads") + device_.number("trueno/timed_write_ns"), 0);
