@@ -54,6 +54,14 @@ shows() {
 	done
 }
 
+# figure_is KEY OPERATOR NUMBER, as in test(1). The figures lag, so await it.
+figure_is() {
+	local found
+	look
+	number found "$1"
+	test "$found" "$2" "$3"
+}
+
 # queue_faults VARIABLE minor|major: the page faults of the server's queues so far.
 queue_faults() {
 	local task sum=0 queues=0 words column=9
