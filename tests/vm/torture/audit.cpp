@@ -41,12 +41,16 @@ void expect_zeros(const std::string& file, const std::string& text) {
            "after a reset, " + file + " reads " + text);
 }
 
-/// When SLUB cannot add a new cache to sysfs, it frees the cache and forgets the name that it gave
-/// its kobject. The caller, here zsmalloc, never sees either.
-bool is_name_of_failed_cache(const std::string& leak) {
+/// Linux 6.12 leaks these when an allocation fails, and no driver ever sees them.
+bool is_kernels_own(const std::string& leak) {
     const auto has = [&](const std::string& part) { return leak.find(part) != leak.npos; };
-    return has(std::string("comm \"") + doomed_name) && has("kobject_set_name_vargs+") &&
-           has("sysfs_slab_add+");
+    // SLUB frees a cache that it cannot add to sysfs, and forgets the name of its kobject.
+    const bool cache_name = has(std::string("comm \"") + doomed_name) &&
+                            has("kobject_set_name_vargs+") && has("sysfs_slab_add+");
+    // If the swap cache gets only some of the nodes that a folio needs, they stay in its tree
+    // empty, and swapoff frees only the root pointer.
+    const bool tree_node = has("add_to_swap_cache+") && (has("xas_alloc+") || has("xas_nomem+"));
+    return cache_name || tree_node;
 }
 
 } // namespace
@@ -120,7 +124,7 @@ void audit_unloading(std::size_t areas) {
         leaks.back() += line + "\n";
     }
     for (const std::string& leak : leaks)
-        expect(is_name_of_failed_cache(leak), "kmemleak reports:\n" + leak);
+        expect(is_kernels_own(leak), "kmemleak reports:\n" + leak);
     expect_equal("lockdep's switch", proc_number("/proc/lockdep_stats", " debug_locks"), 1);
 }
 
