@@ -21,19 +21,6 @@ std::size_t allocations_of(const std::string& file) {
     return file.ends_with("_algorithm") ? 4 : 0;
 }
 
-/// Adds a device with an allocation failing, and removes whatever comes of it.
-void add_doomed(Dice& dice) {
-    const UniqueFd file = open_file(hot_add_path, O_RDONLY);
-    std::array<char, 16> id{};
-    const int error = doomed(dice, allocations_of("hot_add"), [&] {
-        return error_of(::read(file.get(), id.data(), id.size() - 1));
-    });
-    if (error == EAGAIN)
-        return;
-    check(error, "add a device");
-    set_file(hot_remove_path, id.data());
-}
-
 /// Another administrator, who has not heard that the device is being removed.
 void restart_until_gone(const std::stop_token& stop, const Device& device, Dice dice) {
     for (bool resets = dice.one_in(2); !stop.stop_requested(); resets = !resets) {
@@ -110,6 +97,20 @@ void Target::insist(const std::string& path, const std::string& text) {
             check(error, "write to " + path);
         return error == 0;
     });
+}
+
+/// Adds a device with an allocation failing, and removes whatever comes of it.
+void Target::add_doomed(Dice& dice) {
+    const UniqueFd file = open_file(hot_add_path, O_RDONLY);
+    std::array<char, 16> id{};
+    const int error = doomed(dice, allocations_of("hot_add"), [&] {
+        return error_of(::read(file.get(), id.data(), id.size() - 1));
+    });
+    if (error == EAGAIN)
+        return;
+    check(error, "add a device");
+    // It has this target's name, so it gets probed too.
+    insist(hot_remove_path, id.data());
 }
 
 void Target::replace(Dice& dice) {

@@ -46,6 +46,7 @@ public:
 
 private:
     void insist(const std::string& path, const std::string& text);
+    void add_doomed(Dice& dice);
     void replace(Dice& dice);
 
     Use use_;
