@@ -155,6 +155,15 @@ static struct gendisk *create_disk(struct tz_device *dev, int major,
 	return disk;
 }
 
+/* sysfs has gone and has waited for its callers, so none can make the device live behind us. */
+static void forget_all(struct tz_device *dev)
+{
+	guard(rwsem_write)(&dev->config_lock);
+	if (tz_device_is_live(dev))
+		deallocate(dev);
+	forget_settings(dev);
+}
+
 struct tz_device *tz_device_create(int major, int id, const struct block_device_operations *ops,
 				   const struct attribute_group **groups)
 {
@@ -186,6 +195,8 @@ struct tz_device *tz_device_create(int major, int id, const struct block_device_
 	return dev;
 
 put_disk:
+	/* Its files could be written for a moment. */
+	forget_all(dev);
 	put_disk(dev->disk);
 free_device:
 	free_percpu(dev->stats);
@@ -202,15 +213,10 @@ int tz_device_retire(struct tz_device *dev)
 	return 0;
 }
 
-/* sysfs goes first and waits for its callers, so none can make the device live behind us. */
 void tz_device_destroy(struct tz_device *dev)
 {
 	del_gendisk(dev->disk);
-	scoped_guard(rwsem_write, &dev->config_lock) {
-		if (tz_device_is_live(dev))
-			deallocate(dev);
-		forget_settings(dev);
-	}
+	forget_all(dev);
 	put_disk(dev->disk);
 	free_percpu(dev->stats);
 	kfree(dev);
