@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 
 #include <fmt/core.h>
@@ -80,6 +81,43 @@ void explain_missing(const Root& root, const std::string& release, Level level,
                             "run 'dkms autoinstall -k " + release + "'"});
 }
 
+/// The path in a shell's assignment, if it needs no expansion there and no quotes in a command.
+std::optional<std::string> plain_path(std::string_view value) {
+    value = trimmed(value.substr(0, value.find(" #")));
+    if (value.size() > 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\''))
+        value = value.substr(1, value.size() - 2);
+    const auto is_plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("/._+-").find(char(c)) != std::string::npos;
+    };
+    if (!value.starts_with('/') || !std::ranges::all_of(value, is_plain))
+        return std::nullopt;
+    return std::string(value);
+}
+
+/// The file with the key that DKMS signs with. If that takes a shell to say, a word in its place.
+std::string dkms_certificate(const Root& root) {
+    // Ubuntu's DKMS has the first by default, and Debian's the second.
+    std::string path = "/var/lib/shim-signed/mok/MOK.der";
+    if (!root.exists(path))
+        path = "/var/lib/dkms/mok.pub";
+
+    std::vector<std::string> files = root.list("/etc/dkms/framework.conf.d");
+    std::erase_if(files, [](const std::string& name) { return !name.ends_with(".conf"); });
+    std::ranges::sort(files);
+    for (std::string& name : files)
+        name.insert(0, ".d/");
+    files.insert(files.begin(), "");
+
+    constexpr std::string_view setting = "mok_certificate=";
+    for (const std::string& file : files) {
+        const std::string text = root.read("/etc/dkms/framework.conf" + file).value_or("");
+        for (const std::string& line : split(text, "\n"))
+            if (const std::string_view word = trimmed(line); word.starts_with(setting))
+                path = plain_path(word.substr(setting.size())).value_or("CERTIFICATE");
+    }
+    return path;
+}
+
 void check_signatures(const Root& root, Findings& findings) {
     const std::string variables = "/sys/firmware/efi/efivars/";
     // A variable's value follows four bytes of attributes.
@@ -106,11 +144,8 @@ void check_signatures(const Root& root, Findings& findings) {
                                 std::string(without_module)});
         return;
     }
-    // Ubuntu's DKMS signs with the first key, and Debian's with the second.
-    std::string key_file = "/var/lib/shim-signed/mok/MOK.der";
-    if (!root.exists(key_file))
-        key_file = "/var/lib/dkms/mok.pub";
-    const std::string key = root.read(key_file).value_or("");
+    const std::string key_file = dkms_certificate(root);
+    const std::string key = key_file.starts_with('/') ? root.read(key_file).value_or("") : "";
     auto enrolled = root.read("/sys/firmware/efi/mok-variables/MokListRT");
     if (!enrolled)
         enrolled = root.read(variables + "MokListRT-605dab50-e046-4300-abb6-3dd810dd8b23");

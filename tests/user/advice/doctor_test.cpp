@@ -154,6 +154,17 @@ TEST_F(Doctor, FollowsSignaturesToTheEnrolledKey) {
     expect("problem:driver problem:signature", {"mokutil --import /var/lib/dkms/mok.pub"});
     put(efivars + "MokListRT-605dab50-e046-4300-abb6-3dd810dd8b23", "another" + key + "third");
     expect("problem:driver");
+
+    put("/root/own.der", "own");
+    put("/etc/dkms/framework.conf", "# mok_certificate=/root/own.der\n");
+    put("/etc/dkms/framework.conf.d/a.conf.bak", "mok_certificate=/root/own.der\n");
+    expect("problem:driver");
+    put("/etc/dkms/framework.conf", "mok_certificate=\"/root/own.der\" # ours\n");
+    expect("problem:driver problem:signature", {"mokutil --import /root/own.der"});
+    put("/etc/dkms/framework.conf.d/a.conf", "mok_certificate=/var/lib/dkms/mok.pub\n");
+    expect("problem:driver");
+    put("/etc/dkms/framework.conf.d/b.conf", "mok_certificate=/keys/$kernelver.der\n");
+    expect("problem:driver unchecked:signature", {"mokutil --test-key CERTIFICATE"});
 }
 
 TEST_F(Doctor, ReadsModprobesRules) {
