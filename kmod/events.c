@@ -8,7 +8,8 @@
 
 static DEFINE_KFIFO(pending, struct tz_event, 64);
 static DEFINE_SPINLOCK(pending_lock);
-static void (*deliver_event)(const struct tz_event *event);
+static bool overflowed;	/* under pending_lock */
+static const struct tz_event_sink *sink;
 
 static void log_event(const struct tz_event *event)
 {
@@ -38,14 +39,31 @@ static void log_event(const struct tz_event *event)
 	}
 }
 
+/* Also sets @lost if an event has found no room since the last call. */
+static bool take_pending(struct tz_event *event, bool *lost)
+{
+	unsigned long flags;
+	bool taken;
+
+	spin_lock_irqsave(&pending_lock, flags);
+	taken = kfifo_get(&pending, event);
+	*lost |= overflowed;
+	overflowed = false;
+	spin_unlock_irqrestore(&pending_lock, flags);
+	return taken;
+}
+
 static void deliver_pending(struct work_struct *work)
 {
 	struct tz_event event;
+	bool lost = false;
 
-	while (kfifo_out_spinlocked(&pending, &event, 1, &pending_lock)) {
+	while (take_pending(&event, &lost)) {
 		log_event(&event);
-		deliver_event(&event);
+		lost |= !sink->deliver(&event);
 	}
+	if (lost)
+		sink->report_loss();
 }
 
 static DECLARE_WORK(delivery, deliver_pending);
@@ -53,19 +71,25 @@ static DECLARE_WORK(delivery, deliver_pending);
 /* Delivery allocates and may wait for reclaim, so it keeps off the drains' workqueue. */
 void tz_event_post(const struct tz_event *event)
 {
-	if (deliver_event && kfifo_in_spinlocked(&pending, event, 1, &pending_lock))
-		queue_work(system_unbound_wq, &delivery);
+	unsigned long flags;
+
+	if (!sink)
+		return;
+	spin_lock_irqsave(&pending_lock, flags);
+	overflowed |= !kfifo_put(&pending, *event);
+	spin_unlock_irqrestore(&pending_lock, flags);
+	queue_work(system_unbound_wq, &delivery);
 }
 
-void tz_events_start(void (*deliver)(const struct tz_event *event))
+void tz_events_start(const struct tz_event_sink *new_sink)
 {
-	deliver_event = deliver;
+	sink = new_sink;
 }
 
 void tz_events_stop(void)
 {
 	flush_work(&delivery);
-	deliver_event = NULL;
+	sink = NULL;
 }
 
 void tz_event_helper(enum trueno_nl_event type, pid_t pid)

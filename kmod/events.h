@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Events are posted from any context, delivered from a worker, and dropped if they pile up. */
+/* Events are posted from any context and delivered from a worker, which also tells of losses. */
 #ifndef TZ_EVENTS_H
 #define TZ_EVENTS_H
 
@@ -17,8 +17,14 @@ struct tz_event {
 	u64 limit_pages;
 };
 
-/* Nothing may be posted during these two. @deliver may sleep. */
-void tz_events_start(void (*deliver)(const struct tz_event *event));
+/* Both may sleep. */
+struct tz_event_sink {
+	bool (*deliver)(const struct tz_event *event);	/* false if it could not */
+	void (*report_loss)(void);	/* after the events that were posted before the loss */
+};
+
+/* Nothing may be posted during these two. */
+void tz_events_start(const struct tz_event_sink *sink);
 void tz_events_stop(void);
 
 void tz_event_post(const struct tz_event *event);

@@ -140,20 +140,30 @@ static bool put_event(struct sk_buff *skb, const struct tz_event *event)
 	}
 }
 
-static void broadcast(const struct tz_event *event)
+/* A listener whose own socket has no room is told so by netlink. */
+static bool broadcast(const struct tz_event *event)
 {
 	struct sk_buff *skb = genlmsg_new(MAX_EVENT_ATTRIBUTES * nla_total_size_64bit(sizeof(u64)),
 					  GFP_KERNEL | __GFP_NOWARN);
 	void *header;
 
 	if (!skb)
-		return;
+		return false;
 	header = genlmsg_put(skb, 0, 0, &family, 0, TRUENO_CMD_EVENT);
-	if (finish(skb, header, header && put_event(skb, event)))
+	if (finish(skb, header, header && put_event(skb, event))) {
 		nlmsg_free(skb);
-	else
-		genlmsg_multicast(&family, skb, 0, 0, GFP_KERNEL);
+		return false;
+	}
+	genlmsg_multicast(&family, skb, 0, 0, GFP_KERNEL);
+	return true;
 }
+
+static void report_loss(void)
+{
+	genl_set_err(&family, &init_net, 0, 0, -ENOBUFS);
+}
+
+static const struct tz_event_sink listeners = { .deliver = broadcast, .report_loss = report_loss };
 
 static const struct genl_small_ops ops[] = {
 	{ .cmd = TRUENO_CMD_GET_HELPER, .doit = get_helper },
@@ -181,7 +191,7 @@ int tz_netlink_init(void)
 	int err = genl_register_family(&family);
 
 	if (!err)
-		tz_events_start(broadcast);
+		tz_events_start(&listeners);
 	return err;
 }
 

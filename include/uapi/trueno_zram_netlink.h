@@ -25,7 +25,10 @@ enum trueno_nl_command {
 	 * LIMIT_BYTES. To miss no pressure, join the group first and then ask.
 	 */
 	TRUENO_CMD_GET_DEVICE = 2,
-	/* Multicast: EVENT, and what enum trueno_nl_event lists. May be dropped. */
+	/*
+	 * Multicast: EVENT, and what enum trueno_nl_event lists. May be dropped, and then
+	 * one read of the socket fails with ENOBUFS.
+	 */
 	TRUENO_CMD_EVENT = 3,
 };
 

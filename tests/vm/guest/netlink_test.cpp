@@ -6,6 +6,7 @@
 #include <list>
 
 #include "fixture.hpp"
+#include "lib/famine.hpp"
 #include "lib/mock_helper.hpp"
 
 namespace trueno::guest {
@@ -138,6 +139,25 @@ TEST_F(Netlink, EachEventIsSentInOrder) {
         return !seen.empty() && seen.back() == expected.back();
     });
     EXPECT_EQ(seen, expected);
+}
+
+TEST_F(Netlink, AnEventWithoutMemoryIsAnOverflowToItsListeners) {
+    if (!Famine::is_possible())
+        GTEST_SKIP() << Famine::requirement;
+    EventStream stream;
+    std::optional<MockHelper> helper;
+    {
+        const Famine famine("skbuff_head_cache", Famine::Waiters::starve);
+        helper.emplace();
+        wait_until("the listener hears of a loss", [&] { return stream.receive().overflowed; });
+    }
+
+    helper.reset();
+    const std::string expected = "detached pid=" + std::to_string(::getpid());
+    wait_until("the next event comes", [&] {
+        return std::ranges::any_of(stream.receive().events,
+                                   [&](const Event& event) { return describe(event) == expected; });
+    });
 }
 
 } // namespace

@@ -5,6 +5,7 @@
 
 #include "fixture.hpp"
 #include "lib/churn.hpp"
+#include "lib/famine.hpp"
 #include "lib/mock_helper.hpp"
 
 namespace trueno::guest {
@@ -101,31 +102,13 @@ TEST_P(Staging, ADrainNeverFailsForMemLimit) {
     EXPECT_EQ(disk.damage(), "");
 }
 
-constexpr const char* failslab = "/sys/kernel/debug/failslab/";
-
-/// While this lives, zsmalloc has no memory for a caller that cannot wait, on one device.
-class Famine {
-public:
-    explicit Famine(const Device& device) {
-        set_file("/sys/kernel/slab/zs_handle-" + device.name() + "/failslab", "1");
-        for (const auto& [file, text] : {std::pair{"cache-filter", "Y"},
-                                         {"ignore-gfp-wait", "Y"},
-                                         {"verbose", "0"},
-                                         {"times", "-1"},
-                                         {"probability", "100"}})
-            set_file(std::string(failslab) + file, text);
-    }
-    Famine(const Famine&) = delete;
-    Famine& operator=(const Famine&) = delete;
-    ~Famine() { EXPECT_EQ(write_file(std::string(failslab) + "probability", "0"), 0); }
-};
-
+/// zsmalloc has no memory for a caller that cannot wait.
 class StarvedDrain : public Staging {
 protected:
     void SetUp() override {
-        if (!exists(failslab))
-            GTEST_SKIP() << "needs fault injection: scripts/vm --kernel debug";
-        famine_.emplace(device_);
+        if (!Famine::is_possible())
+            GTEST_SKIP() << Famine::requirement;
+        famine_.emplace("zs_handle-" + device_.name(), Famine::Waiters::eat);
         device_.disk().write(0, real_pages(8));
         wait_until("the drain has backed off twice",
                    [&] { return device_.number("trueno/drain_retries") >= 2; });
