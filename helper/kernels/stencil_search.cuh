@@ -113,8 +113,10 @@ inline constexpr u32 heats = 4;
 __device__ inline u32 shortlist(const Planes& planes, u32 first, u32 index) {
     const uint4* earlier = planes.low + Planes::low_margin + index - 1;
     const uint4 mine = earlier[1];
+    // As far as these planes show, none can beat zeros. But 31 other bytes look like zero to them,
+    // and a run of one needs the row before.
     if (__all_sync(all_lanes, (mine.x | mine.y | mine.z) == 0))
-        return 0; // as far as these planes show, none can beat zeros
+        return 1;
     Scanner scanner(mine, earlier[0]);
     u32 best[heats] = {scanner.first_score(), ~0U, ~0U, ~0U};
 

@@ -383,6 +383,18 @@ TEST(StencilKernel, FindsEveryReference) {
     }
 }
 
+// The search sees a hash of each byte, and some bytes have that of zero.
+TEST(StencilKernel, FindsARunOfAnyByte) {
+    Bytes pages;
+    for (unsigned byte = 0; byte < 256; ++byte) {
+        pages.push_back(0xbd);
+        pages.insert(pages.end(), page_bytes - 1, byte);
+    }
+    const std::vector<Bytes> blocks = InterpretedCodec(stencil_kernels).compress(pages);
+    for (std::size_t byte = 0; byte < blocks.size(); ++byte)
+        EXPECT_LE(stored_size(blocks[byte]), stencil::plan_at + 2 * (32 + 2)) << byte;
+}
+
 TEST(StencilKernel, TakesTheCheaperReferenceOverTheOneWithMoreEqualBytes) {
     // Row 4 differs from row 2 in one top byte, which takes five literals, and from row 0 in two
     // low bytes, which take two.
