@@ -102,9 +102,10 @@ void CodecCheck::check_decompress(std::mt19937& random) {
     for (std::size_t i = 0; i < count; ++i) {
         Bytes block = compress_on_cpu(peer, page_of(pages, i));
         const std::size_t size = block.empty() ? page_size : std::min(block.size(), page_size);
-        // The two searches differ, but never by this much.
-        require(!direct_.block(i).empty() || size > page_size / 2,
-                "the GPU gives up on an easy page", i);
+        // Its search goes by hashes, so a rare page can defeat a sound GPU. No data is at stake.
+        tally_.missed += direct_.block(i).empty() && size <= page_size / 2 ? 1 : 0;
+        require(tally_.missed <= 1 + (tally_.pages + count) / 1000,
+                "the GPU gives up on too many easy pages", i);
         tally_.cpu_bytes += size;
         sound.add(block);
         if (i % 2 == 0)

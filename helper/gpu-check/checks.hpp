@@ -28,6 +28,7 @@ inline trueno_codec id_of(const kernels::Codec& codec) {
 struct Tally {
     std::size_t pages = 0;
     std::size_t refused = 0; ///< of as many damaged blocks
+    std::size_t missed = 0;  ///< pages that the CPU halves and the GPU leaves as they are
     std::uint64_t gpu_bytes = 0;
     std::uint64_t cpu_bytes = 0;
 };

@@ -68,6 +68,9 @@ void check_codec(const Engines& engines, const kernels::Codec& codec, View real,
     fmt::print("    size of the real pages: {} bytes from the GPU, {} from the CPU codec: {:.3f}\n",
                of_real.gpu_bytes, of_real.cpu_bytes,
                static_cast<double>(of_real.gpu_bytes) / static_cast<double>(of_real.cpu_bytes));
+    if (check.tally().missed != 0)
+        fmt::print("    pages that the CPU halves and the GPU gives up on: {}\n",
+                   check.tally().missed);
 }
 
 void check_batches(const cuda::Card& card, View real, std::size_t most) {

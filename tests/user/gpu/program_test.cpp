@@ -141,6 +141,24 @@ TEST(GpuCheck, FailsAGpuThatGoesWrongAfterItsSelfTest) {
     }
 }
 
+TEST(GpuCheck, ReportsAPageThatDefeatsTheSearchAndFailsOnMore) {
+    // To the stencil kernel's hash these bytes are all zero, and no row is like the one before.
+    // The CPU goes by the true zeros.
+    std::string hidden = std::string(32, '\xee') + std::string(32, '\x09');
+    hidden[0] = hidden[33] = 0;
+    std::string page;
+    while (page.size() < kernels::page_bytes)
+        page += hidden;
+
+    const TemporaryFolder folder;
+    const Outcome one = run_check({"--pages", "2", folder.write("one", page)});
+    EXPECT_EQ(one.status, 0);
+    EXPECT_THAT(one.output, HasSubstr("the GPU gives up on: 1\n"));
+    const Outcome two = run_check({"--pages", "4", folder.write("two", page + page)});
+    EXPECT_EQ(two.status, 1);
+    EXPECT_THAT(two.output, HasSubstr("too many easy pages, at page 1 for stencil"));
+}
+
 TEST(GpuCheck, SaysWhenThereIsNoGpu) {
     const Outcome outcome = run_check({}, {"TRUENO_EMU_DEVICES=0"});
     EXPECT_EQ(outcome.status, 3);
