@@ -20,6 +20,8 @@ std::string in_tracefs(const std::string& file) {
 Tracer::Tracer() : pipe_(guest::open_file(in_tracefs("trace_pipe"), O_RDONLY | O_NONBLOCK)) {
     const std::string events = in_tracefs("events/trueno_zram/");
     guest::set_file(in_tracefs("buffer_size_kb"), "64");
+    // This would patch the scheduler while it runs: see --take-turns in scripts/vm.
+    guest::set_file(in_tracefs("options/record-cmd"), "0");
     // No error is positive, so only the last of these keeps any records.
     guest::set_file(events + "filter", "error > 0");
     guest::set_file(events + "trueno_zram_store/filter", "comm ~ \"kworker*\"");
