@@ -101,16 +101,17 @@ std::string dkms_certificate(const Root& root) {
     if (!root.exists(path))
         path = "/var/lib/dkms/mok.pub";
 
-    std::vector<std::string> files = root.list("/etc/dkms/framework.conf.d");
-    std::erase_if(files, [](const std::string& name) { return !name.ends_with(".conf"); });
+    // DKMS reads them in this order, and the last setting wins.
+    const std::string folder = "/etc/dkms/framework.conf.d/";
+    std::vector<std::string> files{"/etc/dkms/framework.conf"};
+    for (const std::string& name : root.list(folder))
+        if (name.ends_with(".conf"))
+            files.push_back(folder + name);
     std::ranges::sort(files);
-    for (std::string& name : files)
-        name.insert(0, ".d/");
-    files.insert(files.begin(), "");
 
     constexpr std::string_view setting = "mok_certificate=";
     for (const std::string& file : files) {
-        const std::string text = root.read("/etc/dkms/framework.conf" + file).value_or("");
+        const std::string text = root.read(file).value_or("");
         for (const std::string& line : split(text, "\n"))
             if (const std::string_view word = trimmed(line); word.starts_with(setting))
                 path = plain_path(word.substr(setting.size())).value_or("CERTIFICATE");
