@@ -175,7 +175,10 @@ struct Tally : analyze::Sink {
     void take(const analyze::Page& page) override {
         std::uint64_t words[2];
         std::memcpy(words, page.data(), sizeof(words));
-        if (words[0] == Subject::mark)
+        // By chance, a page of the child's stack can begin with the mark too.
+        analyze::Page stamped{};
+        std::memcpy(stamped.data(), words, sizeof(words));
+        if (words[0] == Subject::mark && page == stamped)
             marked.insert(words[1]);
         ++taken;
         zeros += page == analyze::Page{} ? 1 : 0;
