@@ -26,6 +26,35 @@ the_command_sets_up_swap_and_any_user_can_watch() {
 	is "$(zramctl)" ''
 }
 
+the_command_spills_to_a_file() {
+	trueno-zram create --swap --spill /var/spill:256M
+	swap_is_up_on trueno_zram
+	has "$(as_user trueno-zram status)" '(/var/spill)'
+	swapoff /dev/zram0
+	trueno-zram reset zram0
+}
+
+swapped_kib() {
+	sed -n 's/^VmSwap:[^0-9]*\([0-9]*\).*/\1/p' "/proc/$1/status"
+}
+
+a_workload_is_parked_and_restored() {
+	local pid
+	trueno-zram create --size 50% --swap
+	# shellcheck disable=SC2016
+	systemd-run -q --unit model --slice machine \
+		perl -e 'open F, "/test/sample"; read F, $_, 12 << 20; open R, ">/run/loaded"; sleep'
+	await test -e /run/loaded
+	pid=$(systemctl show -P MainPID model)
+	trueno-zram park --pid "$pid"
+	(($(swapped_kib "$pid") >= 12 << 10))
+	trueno-zram restore --cgroup machine.slice
+	is "$(swapped_kib "$pid")" 0
+	systemctl stop model
+	swapoff /dev/zram0
+	trueno-zram reset zram0
+}
+
 the_files_set_up_swap() {
 	modprobe -r zram
 	modprobe trueno_zram
