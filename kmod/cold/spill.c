@@ -93,12 +93,15 @@ static void spill_work(struct work_struct *work)
  * Swap is always under some pressure, which must not empty the pool onto the disk. Reclaim scans a
  * share of the count that doubles with each round that fails. With so small a count it gets here
  * only in its last few rounds, and then asks for a few batches, however large the pool is.
+ *
+ * That does not hold for kswapd, which gets as far whenever its watermarks are a large share of
+ * what it can scan. If it does fail, those who need the memory come here themselves.
  */
 static unsigned long count_spillable(struct shrinker *shrinker, struct shrink_control *control)
 {
 	struct tz_store *store = tz_shrinker_data(shrinker);
 
-	if (!tz_target_pages(&store->target))
+	if (!tz_target_pages(&store->target) || current_is_kswapd())
 		return 0;
 	return min(tz_store_used_pages(store), SHRINKABLE_PAGES);
 }
