@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/suspend.h>
 #include <linux/swap.h>
+#include <linux/vmstat.h>
 
 #include "picker.h"
 #include "spill.h"
@@ -89,21 +90,34 @@ static void spill_work(struct work_struct *work)
 	memalloc_noio_restore(flags);
 }
 
+static unsigned long evictable_pages(void)
+{
+	unsigned long anon = global_node_page_state(NR_ACTIVE_ANON) +
+			     global_node_page_state(NR_INACTIVE_ANON);
+
+	return global_node_page_state(NR_ACTIVE_FILE) + global_node_page_state(NR_INACTIVE_FILE) +
+	       clamp_t(long, get_nr_swap_pages(), 0, anon);
+}
+
 /*
  * Swap is always under some pressure, which must not empty the pool onto the disk. Reclaim scans a
  * share of the count that doubles with each round that fails. With so small a count it gets here
  * only in its last few rounds, and then asks for a few batches, however large the pool is.
  *
- * That does not hold for kswapd, which gets as far whenever its watermarks are a large share of
- * what it can scan. If it does fail, those who need the memory come here themselves.
+ * kswapd gets as far in ordinary swapping too, whenever its watermarks are a large share of what it
+ * can scan. So it counts only once the pool has crowded the rest out. It must count then, since the
+ * OOM killer does not wait for a direct reclaimer that has nothing else to try.
  */
 static unsigned long count_spillable(struct shrinker *shrinker, struct shrink_control *control)
 {
 	struct tz_store *store = tz_shrinker_data(shrinker);
+	unsigned long pool = tz_store_used_pages(store);
 
-	if (!tz_target_pages(&store->target) || current_is_kswapd())
+	if (!tz_target_pages(&store->target))
 		return 0;
-	return min(tz_store_used_pages(store), SHRINKABLE_PAGES);
+	if (current_is_kswapd() && evictable_pages() > pool / 2)
+		return 0;
+	return min(pool, SHRINKABLE_PAGES);
 }
 
 /*
