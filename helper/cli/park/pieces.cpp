@@ -28,8 +28,9 @@ void run_round(std::span<const Piece> pieces, unsigned threads, std::atomic<std:
         }
     };
     std::vector<std::future<void>> helpers;
+    // One that gets no thread, as under pids.max, is deferred, and then finds nothing to do.
     while (helpers.size() + 1 < std::min<std::size_t>(threads, pieces.size()))
-        helpers.push_back(std::async(std::launch::async, work, false));
+        helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, false));
     work(true);
     for (std::future<void>& helper : helpers)
         helper.get();
