@@ -37,10 +37,11 @@ class Redis:
             executable="redis-check-rdb",
             stdout=subprocess.DEVNULL,
         )
-        while not os.path.exists(self.SOCKET) and self.server.poll() is None:
-            time.sleep(0.01)
         self.connection = socket.socket(socket.AF_UNIX)
-        self.connection.connect(self.SOCKET)
+        while self.connection.connect_ex(self.SOCKET):
+            if self.server.poll() is not None:
+                raise RuntimeError("Redis did not start")
+            time.sleep(0.01)
 
     def client(self, program: str, *arguments: str) -> str:
         return subprocess.check_output([program, "-s", self.SOCKET, *arguments], text=True)
